@@ -119,7 +119,9 @@ final class CpuBackend implements Backend {
             return new ReduceKernel<>(reduce, Arithmetic.of(reduce.arithmetic()), context);
         } else if (step instanceof ConvolutionStep convolution) {
             requireFp32(step, convolution.x().type());
-            if (convolution.pass() != ConvolutionStep.Pass.FILTER_GRADIENT) {
+            if (WinogradKernel.suits(convolution.geometry())) {
+                return new WinogradKernel(convolution, context);
+            } else if (convolution.pass() != ConvolutionStep.Pass.FILTER_GRADIENT) {
                 return new ConvolutionKernel(convolution, context);
             }
             return DepthwiseGradientKernel.suits(convolution.geometry())

@@ -159,4 +159,20 @@ final class Dnnl {
     static native int dnnl_primitive_execute(long primitive, long stream, int count, long[] arguments);
 
     static native int dnnl_primitive_destroy(long primitive);
+
+    /** C = alpha A B + beta C, on row-major matrices. */
+    static native int dnnl_sgemm(
+            byte formOfA,
+            byte formOfB,
+            long m,
+            long n,
+            long k,
+            float alpha,
+            long a,
+            long pitchOfA,
+            long b,
+            long pitchOfB,
+            float beta,
+            long c,
+            long pitchOfC);
 }
