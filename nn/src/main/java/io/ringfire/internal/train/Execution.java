@@ -16,8 +16,4 @@ public record Execution(List<String> cuts, boolean tune, Planner.Options plannin
     public Execution {
         cuts = List.copyOf(cuts);
     }
-
-    public int stages() {
-        return cuts.size() + 1;
-    }
 }

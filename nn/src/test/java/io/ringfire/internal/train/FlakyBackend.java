@@ -1,13 +1,11 @@
 package io.ringfire.internal.train;
 
-import io.ringfire.internal.backend.Backend;
+import io.ringfire.internal.backend.ForwardingBackend;
 import io.ringfire.internal.backend.HostProgram;
 import io.ringfire.internal.backend.Location;
-import io.ringfire.internal.backend.Memory;
 import io.ringfire.internal.backend.Program;
 import io.ringfire.internal.plan.ExchangeStep;
 import io.ringfire.internal.plan.Plan;
-import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.Step;
 import io.ringfire.internal.reference.ReferenceBackend;
@@ -18,14 +16,14 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 
 /** The reference, except that on one run of one step it overwrites the first number of the result. */
-final class FlakyBackend implements Backend {
-    private final Backend inner = new ReferenceBackend();
+final class FlakyBackend extends ForwardingBackend {
     private final String label;
     private final int run;
     private final double value;
     private boolean armed = true;
 
     FlakyBackend(String label, int run, double value) {
+        super(new ReferenceBackend());
         this.label = label;
         this.run = run;
         this.value = value;
@@ -34,7 +32,7 @@ final class FlakyBackend implements Backend {
     @Override
     public Program compile(Plan plan, Function<Slice, Location> locations) {
         Function<Step, Runnable> compiler = step -> {
-            Program one = inner.compile(Plan.of(List.of(new Plan.Section(List.of(step), false))), locations);
+            Program one = super.compile(Plan.of(List.of(new Plan.Section(List.of(step), false))), locations);
             AtomicInteger runs = new AtomicInteger();
             return () -> {
                 one.launch(0, (allReduce, transfer) -> {});
@@ -53,7 +51,7 @@ final class FlakyBackend implements Backend {
     private ByteBuffer hostBytes(Slice slice, Function<Slice, Location> locations) {
         AtomicReference<ByteBuffer> bytes = new AtomicReference<>();
         Step lend = new ExchangeStep("lend", ExchangeStep.Channel.BUCKETS, slice);
-        inner.compile(Plan.of(List.of(new Plan.Section(List.of(lend), false))), locations)
+        super.compile(Plan.of(List.of(new Plan.Section(List.of(lend), false))), locations)
                 .launch(0, (step, transfer) -> transfer.exchange(bytes::set));
         return bytes.get();
     }
@@ -67,30 +65,4 @@ final class FlakyBackend implements Backend {
     public String description() {
         return "a flaky device";
     }
-
-    @Override
-    public List<Precision> precisions() {
-        return inner.precisions();
-    }
-
-    @Override
-    public int channelAlignment(Precision precision) {
-        return 1;
-    }
-
-    @Override
-    public long availableBytes() {
-        return inner.availableBytes();
-    }
-
-    @Override
-    public Memory allocate(long bytes) {
-        return inner.allocate(bytes);
-    }
-
-    @Override
-    public void synchronize() {}
-
-    @Override
-    public void close() {}
 }
