@@ -85,6 +85,12 @@ final class Access<T> {
         }
         int[] starts = runs.starts(tile);
         int run = runs.length();
+        if (run == 1 && span(tile, first) == tile.size()) {
+            // No two points write the same element, so this is a transposition, and leaves no gap.
+            arithmetic.scatter(source, starts, tile.size(), staging);
+            arithmetic.write(cells, first, staging, 0, tile.size());
+            return;
+        }
         for (int i = 0; i < tile.size() / run; i++) {
             arithmetic.write(cells, first + starts[i], source, i * run, run);
         }

@@ -32,8 +32,16 @@ interface Arithmetic<T> {
     /** Fills the target with {@code count} runs of the source, which start at {@code starts[first]} and so on. */
     void gather(T source, int[] starts, int first, int count, int run, T target);
 
+    /** Puts each of the source's first {@code count} elements in its place. */
+    void scatter(T source, int[] places, int count, T target);
+
     /** Ignores arguments beyond the function's arity. The result must not be one of the arguments. */
     void apply(Fn fn, T a, T b, T c, T result, int size, Workbench bench);
+
+    /** {@link Fn#SELECT} on a condition that is known to be 0 or 1. */
+    default void selectByTruth(T truth, T then, T otherwise, T result, int size, Workbench bench) {
+        apply(Fn.SELECT, truth, then, otherwise, result, size, bench);
+    }
 
     void add(T terms, T sums, int size);
 

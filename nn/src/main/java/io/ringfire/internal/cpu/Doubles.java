@@ -47,6 +47,13 @@ final class Doubles implements Arithmetic<double[]> {
     }
 
     @Override
+    public void scatter(double[] source, int[] places, int count, double[] target) {
+        for (int i = 0; i < count; i++) {
+            target[places[i]] = source[i];
+        }
+    }
+
+    @Override
     public void apply(Fn fn, double[] a, double[] b, double[] c, double[] result, int size, Workbench bench) {
         for (int i = 0; i < size; i++) {
             result[i] = Functions.apply(fn, a[i], b[i], c[i]);

@@ -63,6 +63,13 @@ final class Floats implements Arithmetic<float[]> {
     }
 
     @Override
+    public void scatter(float[] source, int[] places, int count, float[] target) {
+        for (int i = 0; i < count; i++) {
+            target[places[i]] = source[i];
+        }
+    }
+
+    @Override
     public void apply(Fn fn, float[] a, float[] b, float[] c, float[] result, int size, Workbench bench) {
         switch (fn) {
             case ADD -> sum(a, b, result, size);
@@ -83,6 +90,15 @@ final class Floats implements Arithmetic<float[]> {
         }
         if ((fn == Fn.LESS || fn == Fn.EQUAL || fn == Fn.SELECT) && !allFinite(result, size, bench)) {
             oneByOne(fn, a, b, c, result, size);
+        }
+    }
+
+    @Override
+    public void selectByTruth(
+            float[] truth, float[] then, float[] otherwise, float[] result, int size, Workbench bench) {
+        blend(truth, then, otherwise, result, size);
+        if (!allFinite(result, size, bench)) {
+            oneByOne(Fn.SELECT, truth, then, otherwise, result, size);
         }
     }
 
@@ -108,9 +124,9 @@ final class Floats implements Arithmetic<float[]> {
         return Arrays.equals(zeroIfFinite, 0, size, ZEROS, 0, size);
     }
 
-    /** 1 for a positive number, 0 for any other, and NaN for NaN. */
+    /** 1 for a positive number, 0 for any other, and NaN for NaN or minus infinity. */
     static float step(float x) {
-        return Math.min(Math.max(x, 0) * HUGE * HUGE, 1);
+        return Math.min((x + Math.abs(x)) * HUGE * HUGE, 1);
     }
 
     private static float nonZero(float x) {
@@ -184,7 +200,7 @@ final class Floats implements Arithmetic<float[]> {
         }
     }
 
-    /** NaN where either is NaN, or both are the same infinity. */
+    /** NaN where either is NaN, both are the same infinity, or {@code a} exceeds {@code b} beyond all range. */
     static void less(float[] a, float[] b, float[] result, int size) {
         for (int i = 0; i < size; i++) {
             result[i] = step(b[i] - a[i]);
@@ -199,8 +215,14 @@ final class Floats implements Arithmetic<float[]> {
 
     private static void select(float[] condition, float[] then, float[] otherwise, float[] result, int size) {
         for (int i = 0; i < size; i++) {
-            float taken = nonZero(condition[i]);
-            result[i] = taken * then[i] + (1 - taken) * otherwise[i];
+            result[i] = nonZero(condition[i]);
+        }
+        blend(result, then, otherwise, result, size);
+    }
+
+    private static void blend(float[] truth, float[] then, float[] otherwise, float[] result, int size) {
+        for (int i = 0; i < size; i++) {
+            result[i] = truth[i] * then[i] + (1 - truth[i]) * otherwise[i];
         }
     }
 }

@@ -82,6 +82,11 @@ final class Interpreter<T> {
 
         abstract void update(Tiling.Tile tile);
 
+        /** Whether it is always 0 or 1. */
+        boolean isTruth() {
+            return false;
+        }
+
         T values(int size) {
             if (uniform && valid < size) {
                 arithmetic.fill(own, valid, size, scalar);
@@ -208,8 +213,21 @@ final class Interpreter<T> {
             } else if (a.uniform && b.uniform && c.uniform) {
                 becomeScalar(sameInputs ? scalar : arithmetic.round(Functions.apply(fn, a.scalar, b.scalar, c.scalar)));
             } else if (becomeTile(sameInputs, size)) {
+                compute(size);
+            }
+        }
+
+        private void compute(int size) {
+            if (fn == Fn.SELECT && a.isTruth()) {
+                arithmetic.selectByTruth(a.values(size), b.values(size), c.values(size), own, size, bench);
+            } else {
                 arithmetic.apply(fn, a.values(size), b.values(size), c.values(size), own, size, bench);
             }
+        }
+
+        @Override
+        boolean isTruth() {
+            return fn == Fn.LESS || fn == Fn.EQUAL || fn == Fn.IS_FINITE;
         }
 
         private void choose(Term argument) {

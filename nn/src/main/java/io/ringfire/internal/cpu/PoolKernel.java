@@ -116,7 +116,7 @@ final class PoolKernel implements Runnable {
                 }
                 Floats.max(result, tap, result, size);
             }
-            // A NaN, or two equal infinities such as padding, defeat the arithmetic comparison and leave NaN.
+            // A NaN, or an infinity such as padding, may defeat the arithmetic comparison and leave NaN.
             if (!Floats.allFinite(winner, size, bench)) {
                 for (int i = 0; i < size; i++) {
                     if (Float.isNaN(winner[i])) {

@@ -10,6 +10,12 @@ final class Workbench {
     /** For one operation at a time: a tile on its way to or from memory, or the parts of a function. */
     static final int TEMPORARIES = 4;
 
+    /**
+     * Makes a tile and its header fill whole cache lines, five more than its values need. Tiles that lay almost a multiple
+     * of 4 KiB apart would have their loads wait for unrelated stores, which doubles the time of a simple loop.
+     */
+    private static final int SKEW = 76;
+
     private final List<float[]> floats = new ArrayList<>();
     private final List<double[]> doubles = new ArrayList<>();
     private final Map<Runs.Pattern, Runs> runs = new HashMap<>();
@@ -18,7 +24,7 @@ final class Workbench {
     /** The tile of that number. Those from {@link #TEMPORARIES} up are the kernel's to give out. */
     float[] floats(int number) {
         while (floats.size() <= number) {
-            floats.add(new float[Tiling.CAPACITY]);
+            floats.add(new float[Tiling.CAPACITY + SKEW]);
         }
         return floats.get(number);
     }
