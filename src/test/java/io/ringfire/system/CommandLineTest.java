@@ -220,13 +220,14 @@ class CommandLineTest {
     @Test
     @Tag("cluster")
     void benchPrintsItsFigures() throws Exception {
-        JsonNode step = Command.ringfire("bench", "step", "--model", "lenet", "--batch-size", 16, "--device", "cpu")
+        JsonNode step = Command.ringfire(
+                        "bench", "step", "--model", "lenet", "--batch-size", 16, "--device", "cpu", "--warm-up", 0)
                 .run()
                 .json();
         assertThat(step.get("samples_per_s").asDouble() * step.get("step_ms").asDouble())
                 .isCloseTo(16_000, within(160.0));
         assertThat(step.get("memory_mib").asDouble()).isBetween(3 * 62_006 * 4.0 / (1 << 20), 20.0);
-        assertThat(Command.ringfire("bench", "allreduce", "--workers", 3, "--bytes", 4096)
+        assertThat(Command.ringfire("bench", "allreduce", "--workers", 3, "--bytes", 4096, "--warm-up", 1)
                         .run()
                         .json()
                         .get("ms")

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -277,9 +278,10 @@ class CollectivesTest {
 
     @Test
     void theBenchmarkTimesCheckedSums() {
-        assertThat(AllReduceBenchmark.medianMillis(3, 400_004, Group.PLAIN, 1, 3))
+        assertThat(AllReduceBenchmark.medianMillis(3, 4_000_004, Duration.ofMillis(50)))
                 .isPositive();
-        assertThatThrownBy(() -> AllReduceBenchmark.medianMillis(2, 7)).hasMessageContaining("multiple of 4");
+        assertThatThrownBy(() -> AllReduceBenchmark.medianMillis(2, 7, Duration.ZERO))
+                .hasMessageContaining("multiple of 4");
     }
 
     private static ByteBuffer encode(double[] numbers, ElementType type) {

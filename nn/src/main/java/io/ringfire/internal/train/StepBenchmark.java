@@ -5,6 +5,7 @@ import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Augmentation;
 import io.ringfire.nn.Recipe;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +17,6 @@ public final class StepBenchmark {
     private static final int SAMPLES = 7;
     private static final int MAX_STEPS_A_SAMPLE = 50;
     private static final double SAMPLE_SECONDS = 0.5;
-    private static final double WARM_UP_SECONDS = 2;
     private static final long MAX_ROW_BYTES = 256 << 20;
 
     /** The times of the median sample's steps, and the device memory held apart from the rows. */
@@ -38,8 +38,9 @@ public final class StepBenchmark {
                 10);
     }
 
-    /** All ranks call it. */
-    public static Result run(Graph graph, TrainingSpec.Batching batching, Execution execution, Trainer.Rank rank) {
+    /** All ranks call it. Steps run untimed for {@code warmUp}, and at least twice. */
+    public static Result run(
+            Graph graph, TrainingSpec.Batching batching, Execution execution, Trainer.Rank rank, Duration warmUp) {
         Recipe recipe = Recipe.oneCycle();
         boolean images =
                 graph.inputs().stream().allMatch(input -> graph.shape(input).rank() == 3);
@@ -61,9 +62,11 @@ public final class StepBenchmark {
                 rank,
                 execution)) {
             double one = 0;
-            for (double warm = 0; warm < WARM_UP_SECONDS; warm += Math.min(one, WARM_UP_SECONDS / 2)) {
+            double left = warmUp.toMillis() / 1e3;
+            for (int step = 0; step < 2 || left > 0; step++) {
                 one = rank.collectives().sum("warm-up", time(trainer, 1).total())[0]
                         / rank.collectives().size();
+                left -= one;
             }
             int steps = (int) Math.max(2, Math.min(MAX_STEPS_A_SAMPLE, SAMPLE_SECONDS / one));
             List<Timing> samples = Stream.generate(() -> time(trainer, steps))

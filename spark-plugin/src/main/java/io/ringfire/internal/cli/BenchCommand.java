@@ -17,6 +17,7 @@ import io.ringfire.internal.train.StepBenchmark;
 import io.ringfire.internal.train.Timing;
 import io.ringfire.internal.train.Trainer;
 import io.ringfire.internal.train.TrainingSpec;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -38,6 +39,21 @@ final class BenchCommand {
 
     private static double rounded(double value) {
         return Math.round(1e3 * value) / 1e3;
+    }
+
+    static final class WarmUp {
+        @Option(
+                names = "--warm-up",
+                paramLabel = "SECONDS",
+                description =
+                        "Untimed work first, while the JIT compiler still competes for the cores. Default: 10; on a GPU, 2.")
+        private @Nullable Integer seconds;
+
+        Duration on(boolean gpu) {
+            int chosen = seconds != null ? seconds : gpu ? 2 : 10;
+            require(chosen >= 0, "--warm-up must be 0 or more seconds, not %d", chosen);
+            return Duration.ofSeconds(chosen);
+        }
     }
 
     @Command(
@@ -88,6 +104,9 @@ final class BenchCommand {
         private boolean unchecked;
 
         @Mixin
+        private WarmUp warmUp = new WarmUp();
+
+        @Mixin
         private DeviceOptions deviceOptions = new DeviceOptions();
 
         @Option(names = "--conf", paramLabel = "KEY=VALUE", description = "A Ringfire setting; may be repeated.")
@@ -114,6 +133,7 @@ final class BenchCommand {
             int threads = settings.get(Settings.CPU_THREADS) > 0
                     ? settings.get(Settings.CPU_THREADS)
                     : Math.max(1, Runtime.getRuntime().availableProcessors() / ranks);
+            Duration untimed = warmUp.on(device.kind().equals("cuda"));
             List<StepBenchmark.Result> results = LoopbackRanks.run(ranks, 1e9 * linkGbits, collectives -> {
                 try (Backend backend = Devices.open(device, threads, settings)) {
                     if (collectives.rank() == 0) {
@@ -124,7 +144,8 @@ final class BenchCommand {
                             graph,
                             batching,
                             execution,
-                            new Trainer.Rank(backend, device.precision(), collectives, Control.NONE));
+                            new Trainer.Rank(backend, device.precision(), collectives, Control.NONE),
+                            untimed);
                 }
             });
             return Console.result(fields(device, results));
@@ -164,6 +185,9 @@ final class BenchCommand {
                 description = "A multiple of 4. Default: 25165824, which is 24 MiB.")
         private int bytes = 24 << 20;
 
+        @Mixin
+        private WarmUp warmUp = new WarmUp();
+
         @Override
         public Integer call() {
             require(workers >= 1, "the number of workers must be 1 or more, not %d", workers);
@@ -173,7 +197,7 @@ final class BenchCommand {
             Map<String, Object> fields = new LinkedHashMap<>();
             fields.put("workers", workers);
             fields.put("bytes", bytes);
-            fields.put("ms", rounded(AllReduceBenchmark.medianMillis(workers, bytes)));
+            fields.put("ms", rounded(AllReduceBenchmark.medianMillis(workers, bytes, warmUp.on(false))));
             return Console.result(fields);
         }
     }
