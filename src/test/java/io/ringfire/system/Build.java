@@ -2,6 +2,7 @@ package io.ringfire.system;
 
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import java.io.File;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -10,6 +11,7 @@ final class Build {
     static final Path ROOT = Path.of(System.getProperty("ringfire.root"));
     static final Path JAR = ROOT.resolve("spark-plugin/target/ringfire.jar");
     static final Path SPARK_HOME = ROOT.resolve("spark-plugin/target/spark");
+    static final String CLASS_PATH = JAR + File.pathSeparator + SPARK_HOME.resolve("jars") + "/*";
     static final String JAVA =
             Path.of(System.getProperty("java.home"), "bin", "java").toString();
 

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -62,7 +61,7 @@ final class Command {
 
     /** The built jar, for a short run. */
     static Command ringfire(Object... arguments) {
-        return jar(Build.QUICK_START, arguments);
+        return jar(List.of(Build.QUICK_START, ClassArchive.option()), arguments);
     }
 
     /** The built jar, as the launcher would start it. */
@@ -70,15 +69,14 @@ final class Command {
         return jar(List.of(), arguments);
     }
 
-    private static Command jar(List<String> options, Object[] arguments) {
-        String classPath = Build.JAR + File.pathSeparator + Build.SPARK_HOME.resolve("jars") + "/*";
+    static Command jar(List<?> options, Object... arguments) {
         return new Command(
                         List.of(
                                 Build.JAVA,
                                 "@" + Build.ROOT.resolve("bin/jvm.options"),
                                 options,
                                 "-cp",
-                                classPath,
+                                Build.CLASS_PATH,
                                 "io.ringfire.internal.cli.Main"),
                         arguments)
                 .with("SPARK_HOME", Build.SPARK_HOME);

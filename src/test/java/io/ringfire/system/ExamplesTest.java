@@ -46,7 +46,7 @@ class ExamplesTest {
                 .toList();
     }
 
-    /** The example finds this session, and stops it. */
+    /** The example finds this Spark session, and stops it. */
     private static String run(String name, String... arguments) throws Exception {
         Sessions.builder("local[2]").getOrCreate();
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();

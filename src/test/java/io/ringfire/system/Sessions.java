@@ -18,10 +18,10 @@ final class Sessions {
     /** With that many executor JVMs of one slot each, which see the jar and the tests' classes. */
     static SparkSession.Builder executors(int count) {
         return builder("local-cluster[" + count + ",1,1024]")
-                .config("spark.executor.extraClassPath", Build.JAR + File.pathSeparator + Build.testClasses())
+                .config("spark.executor.extraClassPath", Build.CLASS_PATH + File.pathSeparator + Build.testClasses())
                 .config(
                         "spark.executor.extraJavaOptions",
-                        String.join(" ", Build.QUICK_START)
+                        String.join(" ", Build.QUICK_START) + " " + ClassArchive.option()
                                 + " -XX:+UseSerialGC -Dlog4j2.configurationFile=org/apache/spark/log4j2-defaults.properties")
                 .config("spark.deploy.maxExecutorRetries", -1);
     }
