@@ -24,6 +24,8 @@ GPU_ROWS = [*(f"compiled-{model}" for model in GPU_MODELS), "fit-rate", "speedne
 RESNET9_GRADIENT_BITS = 32 * 6_573_120
 BACKWARD_SHARE = 2 / 3
 CORES_FOR_FOUR_RANKS = 8
+# The network code is large and seldom called, so on two busy cores the JIT compiler needs this long to finish with it.
+RING_WARM_UP = "--warm-up 30"
 
 
 @dataclass(frozen=True)
@@ -94,10 +96,19 @@ def ring(bench: Bench) -> Iterator[Row]:
     for ranks, least in ((2, 1.4), (4, 1.1 if enough_cores else None)):
         for name, size in (("24 MiB", 24 << 20), ("1 MiB", 1 << 20), ("4 KiB", 4 << 10)):
             ours, theirs = bench.medians(
-                ringfire(f"allreduce --workers {ranks} --bytes {size}", "ms"),
+                ringfire(f"allreduce --workers {ranks} --bytes {size} {RING_WARM_UP}", "ms"),
                 bench.peer("gloo_allreduce.py", f"{ranks} {size}", "ms"),
             )
             yield Row(f"All-reduce, {ranks} ranks, {name}", ours, "Gloo", theirs, least if size == 24 << 20 else None)
+
+
+def floor(bench: Bench) -> Iterator[Row]:
+    size = 24 << 20
+    bare, gloo = bench.medians(
+        figure([sys.executable, ROOT / "bench" / "loopback.py", str(size)], "ms"),
+        bench.peer("gloo_allreduce.py", f"2 {size}", "ms"),
+    )
+    yield Row("Bare sockets that swap 24 MiB, with no sum and no checksum", bare, "Gloo", gloo, None)
 
 
 def chain(depth: int) -> dict[str, object]:
@@ -119,7 +130,7 @@ def stages(bench: Bench) -> Iterator[Row]:
         network = Path(scratch, "chain.json")
         network.write_text(json.dumps(chain(8)))
         options = f"--model {network} --batch-size 32 --norm-group-size 4 --micro-batches 8 {ONE_THREAD}"
-        two, one = bench.medians(step(f"{options} --stages 2"), step(options))
+        two, one = bench.medians(step(f"{options} --stages 2 {RING_WARM_UP}"), step(options))
     yield Row("CPU step, 8 equal convolutions, 2 stages of 1 core, 8 micro-batches", two, "1 stage", one, 1.4)
 
 
@@ -132,7 +143,7 @@ def overlap(bench: Bench) -> Iterator[Row]:
     yield Row(f"CPU step, `resnet9`, 2 workers at {gbits:.2f} Gbit/s", throttled, "its compute", compute, 1 / 1.25)
 
 
-GROUPS = {group.__name__: group for group in (cpu, checks, ring, stages, overlap)}
+GROUPS = {group.__name__: group for group in (cpu, checks, ring, floor, stages, overlap)}
 
 
 def main() -> int:
