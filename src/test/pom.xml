@@ -186,6 +186,7 @@
         <configuration>
           <argLine>${jvm.opens} -Xmx3g -XX:+UseSerialGC ${quick.start}</argLine>
           <systemPropertyVariables>
+            <ringfire.classArchive>${project.build.directory}/classes.jsa</ringfire.classArchive>
             <ringfire.fork>fork-${surefire.forkNumber}</ringfire.fork>
             <ringfire.quickStart>${quick.start}</ringfire.quickStart>
           </systemPropertyVariables>

@@ -61,7 +61,7 @@ final class Command {
 
     /** The built jar, for a short run. */
     static Command ringfire(Object... arguments) {
-        return jar(List.of(Build.QUICK_START, ClassArchive.option()), arguments);
+        return jar(List.of(Build.QUICK_START, ClassArchive.options()), arguments);
     }
 
     /** The built jar, as the launcher would start it. */

@@ -68,7 +68,7 @@ class GpuBindingTest {
                 .master(master)
                 .config(
                         "spark.executor.extraClassPath",
-                        Build.JAR + File.pathSeparator + Build.testClasses() + File.pathSeparator + fakeClasses)
+                        Build.CLASS_PATH + File.pathSeparator + Build.testClasses() + File.pathSeparator + fakeClasses)
                 .config("spark.executorEnv.LD_LIBRARY_PATH", FakeGpu.build().toString())
                 .config("spark.worker.resourcesFile", resources.toString())
                 .config("spark.worker.resource.gpu.amount", addresses.length)

@@ -21,7 +21,7 @@ final class Sessions {
                 .config("spark.executor.extraClassPath", Build.CLASS_PATH + File.pathSeparator + Build.testClasses())
                 .config(
                         "spark.executor.extraJavaOptions",
-                        String.join(" ", Build.QUICK_START) + " " + ClassArchive.option()
+                        String.join(" ", Build.QUICK_START) + " " + String.join(" ", ClassArchive.options())
                                 + " -XX:+UseSerialGC -Dlog4j2.configurationFile=org/apache/spark/log4j2-defaults.properties")
                 .config("spark.deploy.maxExecutorRetries", -1);
     }

@@ -11,16 +11,18 @@ final class PatchTransform {
     }
 
     /** The entries of a row that are not zero. */
-    private record Row(int[] columns, float[] factors) {
-        static Row of(double[] entries) {
-            int[] columns = IntStream.range(0, entries.length)
+    private static final class Row {
+        final int[] columns;
+        final float[] factors;
+
+        Row(double[] entries) {
+            columns = IntStream.range(0, entries.length)
                     .filter(column -> entries[column] != 0)
                     .toArray();
-            float[] factors = new float[columns.length];
+            factors = new float[columns.length];
             for (int i = 0; i < columns.length; i++) {
                 factors[i] = (float) entries[columns[i]];
             }
-            return new Row(columns, factors);
         }
     }
 
@@ -29,7 +31,7 @@ final class PatchTransform {
 
     PatchTransform(double[][] matrix) {
         this.matrix = matrix;
-        rows = Arrays.stream(matrix).map(Row::of).toArray(Row[]::new);
+        rows = Arrays.stream(matrix).map(Row::new).toArray(Row[]::new);
     }
 
     PatchTransform transposed() {
@@ -70,8 +72,8 @@ final class PatchTransform {
     }
 
     private static void combine(Row row, Workbench bench, int first, float[] result, int size) {
-        int[] at = row.columns();
-        float[] by = row.factors();
+        int[] at = row.columns;
+        float[] by = row.factors;
         float[] a = bench.floats(first + at[0]);
         int done = 1;
         if (at.length < 3) {
