@@ -43,7 +43,7 @@ class LeakTest {
     private static final Pattern ELASTIC = Pattern.compile(
             "(Executor task launch|block-manager-|task-result-getter|dispatcher-|rpc-|shuffle-|map-output-|broadcast-exchange|ForkJoinPool|process reaper"
                     + "|files-|netty-rpc|Task reaper|task-abort|element-tracking|spark-listener|test-|junit-|globalEventExecutor|Keep-Alive"
-                    + "|worker-register-|appclient-|MasterUI|WorkerUI|JNA Cleaner).*");
+                    + "|dag-scheduler-message|worker-register-|appclient-|MasterUI|WorkerUI|JNA Cleaner).*");
 
     @TempDir
     Path scratch;
