@@ -44,7 +44,7 @@ class CifarTest {
 
     @Test
     void cifar100TrainsOnItsFineLabelsWithTwoExecutors(@TempDir Path scratch) throws Exception {
-        JsonNode summary = Command.ringfireAtFullSpeed(
+        JsonNode summary = Command.ringfire(
                         "train",
                         "--data",
                         Build.tool("RINGFIRE_SHARED_DATA").resolve("cifar-100-sample"),

@@ -10,7 +10,6 @@ import io.ringfire.internal.train.Control;
 import io.ringfire.nn.Schedule;
 import io.ringfire.spark.NetworkClassificationModel;
 import io.ringfire.spark.NetworkClassifier;
-import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -64,11 +63,8 @@ class GpuBindingTest {
                 .getCodeSource()
                 .getLocation()
                 .toURI());
-        return Sessions.executors(1)
+        return Sessions.executors(1, fakeClasses)
                 .master(master)
-                .config(
-                        "spark.executor.extraClassPath",
-                        Build.CLASS_PATH + File.pathSeparator + Build.testClasses() + File.pathSeparator + fakeClasses)
                 .config("spark.executorEnv.LD_LIBRARY_PATH", FakeGpu.build().toString())
                 .config("spark.worker.resourcesFile", resources.toString())
                 .config("spark.worker.resource.gpu.amount", addresses.length)

@@ -58,6 +58,9 @@ class HadoopTest {
 
     private static JsonNode ringfire(Object... arguments) throws Exception {
         return hadoop.on(Command.of(Build.ROOT.resolve("bin/ringfire"), arguments))
+                .with(
+                        "RINGFIRE_JAVA_OPTS",
+                        String.join(" ", Build.QUICK_START) + " " + String.join(" ", ClassArchive.options()))
                 .run()
                 .json();
     }

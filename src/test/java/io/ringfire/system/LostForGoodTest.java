@@ -53,14 +53,7 @@ class LostForGoodTest {
                 "spark.ringfire.cpu.threads=1",
                 "--conf",
                 "spark.ringfire.stagingDir=" + scratch);
-        List<Object> onExecutors = List.of(
-                "--master",
-                "local-cluster[2,1,1024]",
-                "--conf",
-                "spark.ui.enabled=false",
-                "--out",
-                scratch.resolve("run"),
-                "--resume");
+        List<Object> onExecutors = List.of(Sessions.twoExecutorFlags(), "--out", scratch.resolve("run"), "--resume");
         Command.ringfire(train, "--out", scratch.resolve("whole")).run().json();
 
         Command doomed =

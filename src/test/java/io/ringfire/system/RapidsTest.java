@@ -65,10 +65,10 @@ class RapidsTest {
                 "@" + Build.ROOT.resolve("bin/jvm.options"),
                 "-XX:TieredStopAtLevel=1",
                 "-Xmx4g",
+                ClassArchive.options(),
                 "-Dlog4j2.configurationFile=org/apache/spark/log4j2-defaults.properties",
                 "-cp",
-                Build.JAR + File.pathSeparator + Build.testClasses() + File.pathSeparator + Build.SPARK_HOME
-                        + "/jars/*",
+                Build.CLASS_PATH + File.pathSeparator + Build.testClasses(),
                 "org.apache.spark.deploy.SparkSubmit",
                 List.of(
                         "--master",

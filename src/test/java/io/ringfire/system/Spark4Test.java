@@ -59,7 +59,8 @@ class Spark4Test {
 
     @Test
     void sparkSubmitTrainsOnTwoExecutorsToTheSameBitsAndPredicts() throws Exception {
-        SparkHome spark = SparkHome.spark4(scratch).withDefaults("spark.ui.enabled false");
+        SparkHome spark = SparkHome.spark4(scratch)
+                .withDefaults("spark.ui.enabled false", "spark.executor.extraJavaOptions -XX:TieredStopAtLevel=1");
         Path data = Samples.cifarFile(scratch.resolve("data.bin"), 45);
         List<Object> train = List.of(
                 "train",
