@@ -243,6 +243,7 @@
             <version>2.8</version>
             <executions>
               <execution>
+                <id>fetch-rapids</id>
                 <phase>pre-integration-test</phase>
                 <goals>
                   <goal>get</goal>
