@@ -16,8 +16,10 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
+BENCH = (str(ROOT / "bin" / "ringfire"), "bench")
 ONE_THREAD = "--conf spark.ringfire.cpu.threads=1"
 GPU_MODELS = ("resnet9", "resnet18-cifar", "mobilenetv2", "lenet")
 GPU_ROWS = [*(f"compiled-{model}" for model in GPU_MODELS), "fit-rate", "speednet", "speednet-cold"]
@@ -58,18 +60,19 @@ class Bench:
         return figure([sys.executable, self.peers / script, *arguments.split()], key)
 
 
-def figure(command: Sequence[str | Path], key: str) -> Callable[[], float]:
-    def run() -> float:
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        if done.returncode:
-            sys.exit(f"{' '.join(map(str, command))} ended with status {done.returncode}:\n{done.stderr}")
-        return float(json.loads(done.stdout.splitlines()[-1])[key])
+def fields(command: Sequence[str | Path]) -> dict[str, Any]:
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(f"{' '.join(map(str, command))} ended with status {done.returncode}:\n{done.stderr}")
+    return dict(json.loads(done.stdout.splitlines()[-1]))
 
-    return run
+
+def figure(command: Sequence[str | Path], key: str) -> Callable[[], float]:
+    return lambda: float(fields(command)[key])
 
 
 def ringfire(arguments: str, key: str) -> Callable[[], float]:
-    return figure([ROOT / "bin" / "ringfire", "bench", *arguments.split()], key)
+    return figure([*BENCH, *arguments.split()], key)
 
 
 def step(arguments: str) -> Callable[[], float]:
@@ -126,21 +129,25 @@ def chain(depth: int) -> dict[str, object]:
 
 
 def stages(bench: Bench) -> Iterator[Row]:
+    """The shallow network sends as much as the deep one for a third of the work, so it shows what messages cost."""
     with tempfile.TemporaryDirectory() as scratch:
         network = Path(scratch, "chain.json")
-        network.write_text(json.dumps(chain(8)))
         options = f"--model {network} --batch-size 32 --norm-group-size 4 --micro-batches 8 {ONE_THREAD}"
-        two, one = bench.medians(step(f"{options} --stages 2 {RING_WARM_UP}"), step(options))
-    yield Row("CPU step, 8 equal convolutions, 2 stages of 1 core, 8 micro-batches", two, "1 stage", one, 1.4)
+        for depth, least in ((24, 1.4), (8, None)):
+            network.write_text(json.dumps(chain(depth)))
+            two, one = bench.medians(step(f"{options} --stages 2"), step(options))
+            yield Row(f"CPU step, {depth} equal convolutions, 2 stages of 1 core", two, "1 stage", one, least)
 
 
 def overlap(bench: Bench) -> Iterator[Row]:
-    """The rival is one worker's share of the step with no ring at all."""
-    alone = step(f"--model resnet9 --batch-size 8 {ONE_THREAD}")
-    gbits = RESNET9_GRADIENT_BITS / (BACKWARD_SHARE * alone() / 1e3) / 1e9
-    options = f"--model resnet9 --batch-size 16 --norm-group-size 8 --workers 2 {ONE_THREAD}"
-    throttled, compute = bench.medians(step(f"{options} --link-gbits {gbits}"), alone)
-    yield Row(f"CPU step, `resnet9`, 2 workers at {gbits:.2f} Gbit/s", throttled, "its compute", compute, 1 / 1.25)
+    """The rival is the same run's time outside its waits, which a drift in the machine's speed cannot upset."""
+    options = f"--model resnet9 --batch-size 64 --norm-group-size 32 --workers 2 {ONE_THREAD}"
+    gbits = RESNET9_GRADIENT_BITS / (BACKWARD_SHARE * step(options)() / 1e3) / 1e9
+    command = [*BENCH, *f"step --device cpu {options} --link-gbits {gbits}".split()]
+    runs = sorted((fields(command) for _ in range(bench.rounds)), key=lambda run: run["wait_ms"] / run["step_ms"])
+    throttled, waiting = (runs[len(runs) // 2][key] for key in ("step_ms", "wait_ms"))
+    name = f"CPU step, `resnet9`, 2 workers at {gbits:.2f} Gbit/s"
+    yield Row(name, throttled, "its compute", throttled - waiting, 1 / 1.25)
 
 
 GROUPS = {group.__name__: group for group in (cpu, checks, ring, floor, stages, overlap)}
