@@ -32,3 +32,6 @@ MATH(sqrt) MATH(exp) MATH(log) MATH(erfc) MATH(tanh)
 #define log log_of
 #define erfc erfc_of
 #define tanh tanh_of
+#define fabsf __builtin_fabsf
+#define __expf __builtin_expf
+#define __fdividef(a, b) ((a) / (b))

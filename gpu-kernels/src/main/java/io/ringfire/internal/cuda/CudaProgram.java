@@ -38,7 +38,7 @@ final class CudaProgram implements Program {
     private final Device device;
     private final Driver driver;
     private final Function<Slice, Location> locations;
-    private final IdentityHashMap<Step, List<Launch>> launches = new IdentityHashMap<>();
+    private final IdentityHashMap<Step, List<Launch>> launches;
     private final Map<Kernel, Driver.Entry> entries;
     private final long workspaceBytes;
     private final long workspace;
@@ -49,13 +49,11 @@ final class CudaProgram implements Program {
         this.device = device;
         this.locations = locations;
         driver = device.runtime().driver();
-        Kernels generator = new Kernels(this::address);
+        launches = new Kernels(this::address).of(plan);
         List<Kernel> kernels = new ArrayList<>();
         long bytes = Arena.ALIGNMENT;
         for (Step step : plan.steps()) {
-            List<Launch> own = generator.of(step);
-            launches.put(step, own);
-            for (Launch launch : own) {
+            for (Launch launch : requireNonNull(launches.get(step))) {
                 kernels.add(launch.kernel());
                 bytes = Math.max(bytes, launch.scratchBytes());
             }

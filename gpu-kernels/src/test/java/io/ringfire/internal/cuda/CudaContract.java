@@ -2,21 +2,28 @@ package io.ringfire.internal.cuda;
 
 import static io.ringfire.internal.testing.StepByStep.result;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import io.ringfire.internal.backend.Backend;
 import io.ringfire.internal.backend.Memory;
+import io.ringfire.internal.backend.Workspace;
 import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.cuda.kernel.Kernels;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.plan.Axis;
 import io.ringfire.internal.plan.Buffer;
 import io.ringfire.internal.plan.CrossEntropyStep;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Expr;
+import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.plan.MapStep;
+import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.plan.ReduceStep;
 import io.ringfire.internal.plan.Slice;
+import io.ringfire.internal.plan.Step;
 import io.ringfire.internal.plan.View;
+import io.ringfire.internal.reference.Functions;
 import io.ringfire.internal.testing.BackendContract;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.PlanCheck;
@@ -30,6 +37,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The backend contract, and the cases that reach the kernels' own paths: vectors, tails, deep threads and wide grids. */
@@ -83,6 +91,67 @@ abstract class CudaContract extends BackendContract {
                     List.of(
                             new ReduceStep.Sum(result("first", DataType.F64, (long) groups * c), x),
                             new ReduceStep.Sum(result("second", DataType.F32, (long) groups * c), x.times(x))))));
+        }
+    }
+
+    /** Step by step, each map has a kernel of its own. In one section, it runs in the last kernel of the sum before it. */
+    @ParameterizedTest(name = "{0} groups")
+    @ValueSource(ints = {1, 3})
+    void aMapOnSumsAgreesWhenItRunsInTheirKernel(int groups) {
+        Domain domain = new Domain(6, 31, 33, 24);
+        Domain table = new Domain(groups, 1, 1, domain.c());
+        Slice x = Slice.of("x", Buffer.Lifetime.LASTING, DataType.BF16, domain.points());
+        Slice sums = result("sums", DataType.F64, 2 * table.points());
+        Slice ratios = Slice.of("ratios", Buffer.Lifetime.LASTING, DataType.F32, table.points());
+        Expr value = Expr.load(View.dense(x, domain));
+        List<ReduceStep.Sum> terms = List.of(
+                new ReduceStep.Sum(sums.part(0, table.points()), value),
+                new ReduceStep.Sum(sums.part(table.points(), table.points()), value.times(value)));
+        Step reduce = new ReduceStep("moments", domain, DataType.F32, domain.n() / groups, 0, groups, terms);
+        Expr ratio = Expr.load(View.dense(terms.get(0).target(), table))
+                .over(Expr.load(View.dense(terms.get(1).target(), table)))
+                .plus(Expr.index(Axis.N))
+                .plus(Expr.index(Axis.C));
+        Step map =
+                new MapStep("ratio", table, DataType.F64, List.of(new MapStep.Store(View.dense(ratios, table), ratio)));
+        Plan together = Plan.of(List.of(new Plan.Section(List.of(reduce, map), false)));
+        assertThat(new Kernels(Slice::byteOffset).of(together).get(map)).isEmpty();
+        double[] values = new Random(3).doubles(domain.points(), -1, 3).toArray();
+        try (Backend backend = open();
+                StepByStep steps = new StepByStep(backend);
+                Workspace workspace = new Workspace(backend, List.of(together))) {
+            workspace.write(x, DataType.BF16.encode(values));
+            workspace.compile(together).launch(0, (step, transfer) -> {});
+            steps.put(x, values);
+            steps.check(List.of(reduce, map));
+            assertThat(DataType.F32.decode(workspace.read(ratios))).containsExactly(steps.get(ratios), within(1e-5));
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"GELU", "GELU_SLOPE"})
+    void theFastGeluIsWithinAMillionthAtEveryBf16(Fn fn) {
+        double[] samples = IntStream.range(0, 1 << 16)
+                .mapToDouble(bits -> Float.intBitsToFloat(bits << 16))
+                .filter(Double::isFinite)
+                .toArray();
+        Domain domain = new Domain(1, 1, samples.length / 8, 8);
+        Slice y = result("y", DataType.F32, samples.length);
+        try (Backend backend = open();
+                StepByStep steps = new StepByStep(backend)) {
+            Expr x = Expr.load(View.dense(steps.given("x", DataType.BF16, samples), domain));
+            MapStep step = new MapStep(
+                    fn.name(), domain, DataType.F32, List.of(new MapStep.Store(View.dense(y, domain), x.apply(fn))));
+            assertThat(new Kernels(Slice::byteOffset).of(step).get(0).kernel().source())
+                    .contains("fast_gelu");
+            steps.check(List.of(step));
+            double[] got = steps.get(y);
+            for (int i = 0; i < samples.length; i++) {
+                double want = Functions.apply(fn, samples[i], 0, 0);
+                assertThat(got[i])
+                        .as("%s(%s)", fn, samples[i])
+                        .isCloseTo(want, within(1e-6 * Math.max(1, Math.abs(want))));
+            }
         }
     }
 

@@ -7,6 +7,7 @@ import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Expr;
 import io.ringfire.internal.plan.MapStep;
 import io.ringfire.internal.plan.Plan;
+import io.ringfire.internal.plan.PointwiseStep;
 import io.ringfire.internal.plan.PoolStep;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.plan.ReduceStep;
@@ -19,7 +20,6 @@ import io.ringfire.internal.planner.Planner;
 import io.ringfire.internal.planner.StateLayout;
 import io.ringfire.internal.planner.StoredRows;
 import java.util.List;
-import java.util.Locale;
 import java.util.stream.IntStream;
 
 /**
@@ -39,18 +39,21 @@ record StepCost(int launches, long trafficBytes, long memoryBytes) {
     }
 
     static StepCost of(Plan plan) {
-        Kernels kernels = new Kernels(Slice::byteOffset);
         return new StepCost(
-                plan.steps().stream().mapToInt(step -> kernels.of(step).size()).sum(),
+                new Kernels(Slice::byteOffset)
+                        .of(plan).values().stream().mapToInt(List::size).sum(),
                 plan.steps().stream().mapToLong(StepCost::traffic).sum(),
                 plan.bytes());
     }
 
     private static long traffic(Step step) {
-        if (step instanceof MapStep map) {
-            return loaded(map.values(), map.domain()) + stored(map.stores(), map.domain());
-        } else if (step instanceof ReduceStep reduce) {
-            return loaded(reduce.terms(), reduce.domain()) + whole(step.writes());
+        if (step instanceof PointwiseStep pointwise) {
+            List<Slice> sums = step instanceof ReduceStep reduce
+                    ? reduce.sums().stream().map(ReduceStep.Sum::target).toList()
+                    : List.of();
+            return loaded(pointwise.values(), pointwise.domain())
+                    + stored(pointwise.stores(), pointwise.domain())
+                    + whole(sums);
         } else if (step instanceof PoolStep pool) {
             return loaded(List.of(pool.value()), pool.pooling().input()) + whole(step.writes());
         }
@@ -62,11 +65,14 @@ record StepCost(int launches, long trafficBytes, long memoryBytes) {
     }
 
     private static long loaded(List<Expr> values, Domain domain) {
-        return new Tape(values).loads().stream().mapToLong(view -> reached(view, domain)).sum();
+        return new Tape(values)
+                .loads().stream().mapToLong(view -> reached(view, domain)).sum();
     }
 
     private static long stored(List<MapStep.Store> stores, Domain domain) {
-        return stores.stream().mapToLong(store -> reached(store.target(), domain)).sum();
+        return stores.stream()
+                .mapToLong(store -> reached(store.target(), domain))
+                .sum();
     }
 
     private static long reached(View view, Domain domain) {
@@ -79,20 +85,5 @@ record StepCost(int launches, long trafficBytes, long memoryBytes) {
 
     private static long places(View.Walk walk, int length) {
         return IntStream.range(0, length).mapToLong(walk::offset).distinct().count();
-    }
-
-    /** Prints a Markdown table for the named networks of the zoo. */
-    public static void main(String[] networks) {
-        System.out.println("| Network | Launches | Traffic, GB | Memory, MiB |\n|---|---|---|---|");
-        for (String network : networks) {
-            StepCost cost = of(plan(network));
-            System.out.printf(
-                    Locale.ROOT,
-                    "| `%s` | %d | %.2f | %.0f |%n",
-                    network,
-                    cost.launches(),
-                    cost.trafficBytes() / 1e9,
-                    cost.memoryBytes() / 0x1p20);
-        }
     }
 }

@@ -46,8 +46,8 @@ final class Zoo {
                         planner.train(rows, training),
                         planner.evaluate(rows, training.objective()),
                         planner.score(rows, List.of(graph.trainedOutput())))
-                .flatMap(plan -> plan.steps().stream())
-                .flatMap(step -> new Kernels(Slice::byteOffset).of(step).stream())
+                .flatMap(plan -> plan.steps().stream().map(new Kernels(Slice::byteOffset).of(plan)::get))
+                .flatMap(List::stream)
                 .map(Launch::kernel)
                 .toList();
     }

@@ -1,7 +1,10 @@
 package io.ringfire.internal.cpu;
 
 import io.ringfire.internal.plan.Domain;
+import io.ringfire.internal.plan.MapStep;
+import io.ringfire.internal.plan.PointwiseStep;
 import io.ringfire.internal.plan.View;
+import java.util.List;
 import java.util.stream.Stream;
 
 /** Moves tiles between one worker's arrays and a view of memory. */
@@ -29,6 +32,15 @@ final class Access<T> {
         ascending = view.channelStride() >= 0
                 && Stream.of(view.n(), view.h(), view.w()).allMatch(walk -> walk.stride() >= 0);
         runs = bench.runs(new Runs.Pattern(view.n(), view.h(), view.w(), view.channelStride(), box));
+    }
+
+    /** One for the target of each of a step's stores. */
+    static <T> List<Access<T>> ofStores(
+            PointwiseStep step, Tiling tiling, Arithmetic<T> arithmetic, Workbench bench, Context context) {
+        return step.stores().stream()
+                .map(MapStep.Store::target)
+                .map(view -> new Access<>(view, context.cells(view.slice()), tiling.box(), arithmetic, bench))
+                .toList();
     }
 
     private static boolean steps(View.Walk walk, int extent, int stride) {

@@ -16,10 +16,7 @@ final class MapKernel<T> implements Runnable {
         tiling = Tiling.of(step.domain());
         workers = context.forEachWorker(bench -> new Worker<>(
                 new Interpreter<>(step.values(), tiling, arithmetic, bench, context),
-                step.stores().stream()
-                        .map(MapStep.Store::target)
-                        .map(view -> new Access<>(view, context.cells(view.slice()), tiling.box(), arithmetic, bench))
-                        .toList()));
+                Access.ofStores(step, tiling, arithmetic, bench, context)));
     }
 
     @Override

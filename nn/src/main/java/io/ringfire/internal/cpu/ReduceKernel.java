@@ -52,7 +52,8 @@ final class ReduceKernel<T> implements Runnable {
     }
 
     private static Sink targets(ReduceStep step, Context context) {
-        List<Cells> targets = step.writes().stream().map(context::cells).toList();
+        List<Cells> targets =
+                step.sums().stream().map(sum -> context.cells(sum.target())).toList();
         int channels = step.domain().c();
         return (group, totals) -> {
             for (int i = 0; i < targets.size(); i++) {
@@ -97,11 +98,13 @@ final class ReduceKernel<T> implements Runnable {
     private final class Worker {
         final Interpreter<T> interpreter;
         private final List<T> shortSums;
+        private final List<Access<T>> stores;
         private final double[] groupTotals = new double[sums * channels];
 
         Worker(Workbench bench, Context context) {
-            interpreter = new Interpreter<>(step.terms(), tiling, arithmetic, bench, context);
+            interpreter = new Interpreter<>(step.values(), tiling, arithmetic, bench, context);
             shortSums = Stream.generate(interpreter::spareTile).limit(sums).toList();
+            stores = Access.ofStores(step, tiling, arithmetic, bench, context);
         }
 
         void sumGroups(int from, int to) {
@@ -134,6 +137,9 @@ final class ReduceKernel<T> implements Runnable {
                 interpreter.moveTo(tile);
                 for (int i = 0; i < shortSums.size(); i++) {
                     arithmetic.add(interpreter.values(i, tile.size()), shortSums.get(i), tile.size());
+                }
+                for (int i = 0; i < stores.size(); i++) {
+                    stores.get(i).write(tile, interpreter.values(sums + i, tile.size()));
                 }
             }
             for (int i = 0; i < shortSums.size(); i++) {

@@ -1,6 +1,7 @@
 package io.ringfire.internal.plan;
 
 import java.util.List;
+import java.util.function.Function;
 
 /** A number at each point of a domain. Fusion is nothing more than nesting these. */
 public sealed interface Expr {
@@ -75,6 +76,18 @@ public sealed interface Expr {
 
     default Expr less(Expr other) {
         return apply(Fn.LESS, other);
+    }
+
+    /** The same expression with another in place of each load. */
+    default Expr replaceLoads(Function<Load, Expr> replacement) {
+        if (this instanceof Apply apply) {
+            return new Apply(
+                    apply.fn(),
+                    apply.arguments().stream()
+                            .map(argument -> argument.replaceLoads(replacement))
+                            .toList());
+        }
+        return this instanceof Load load ? replacement.apply(load) : this;
     }
 
     /** Takes this expression as the condition. */

@@ -9,17 +9,13 @@ import java.util.List;
  *
  * @param arithmetic F32 or F64; only small steps use F64, unless the whole plan does
  */
-public record MapStep(String label, Domain domain, DataType arithmetic, List<Store> stores) implements Step {
+public record MapStep(String label, Domain domain, DataType arithmetic, List<Store> stores) implements PointwiseStep {
     /** One result and where it goes. */
     public record Store(View target, Expr value) {}
 
+    @Override
     public List<Expr> values() {
         return stores.stream().map(Store::value).toList();
-    }
-
-    @Override
-    public List<Slice> reads() {
-        return Tape.reads(values());
     }
 
     @Override

@@ -7,8 +7,7 @@ import java.util.List;
  * {@link ExchangeStep} may write what it reads.
  */
 public sealed interface Step
-        permits MapStep,
-                ReduceStep,
+        permits PointwiseStep,
                 ConvolutionStep,
                 PoolStep,
                 PoolGradientStep,

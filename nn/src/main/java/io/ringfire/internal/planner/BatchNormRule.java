@@ -15,10 +15,13 @@ import io.ringfire.internal.plan.View;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
+import java.util.function.BinaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Batch norm over groups of slots. Each direction is one pass that sums and a small fp64 step on the sums; applying
- * the result is an expression for the next step. Padded rows count for nothing, and come out as zeros.
+ * the result is an expression for the next step. Padded rows count for nothing, and come out as zeros. With an
+ * {@link EarlyPool}, the output and its gradient have the pool's size.
  */
 final class BatchNormRule {
     private final Site site;
@@ -35,6 +38,11 @@ final class BatchNormRule {
 
     private final Expr count;
     private final Expr x;
+    private final @Nullable EarlyPool pool;
+
+    /** What is normalised: the input, or the winners of the pool's windows. */
+    private final Value normalised;
+
     private final Slice mean;
     private final Slice inverseDeviation;
     private final Slice scale;
@@ -71,22 +79,39 @@ final class BatchNormRule {
         this.op = op;
         this.groups = groups;
         emit = site.emit;
-        domain = site.input(0).domain();
         x = site.input(0).expr();
+        pool = site.followingMaxPool()
+                .filter(pooling -> EarlyPool.suits(pooling, x))
+                .map(pooling -> new EarlyPool(pooling, x, site.perChannel("weight")))
+                .orElse(null);
+        domain = pool == null ? site.input(0).domain() : pool.domain();
+        normalised = new Value(domain, pool == null ? x : pool.winner());
         table = new Domain(groups.count(), 1, 1, domain.c());
         Expr fromFirstGroup = groups.spanRanks() ? site.scalar(Feed.Scalar.ROWS) : site.rowsFromHere();
         rows = fromFirstGroup
                 .minus(Expr.index(Axis.N).times(groups.size()))
                 .max(0)
                 .min(groups.size());
-        count = rows.times((double) domain.h() * domain.w());
+        count = rows.times(
+                (double) site.outputShape().height() * site.outputShape().width());
         mean = newTable();
         inverseDeviation = newTable();
         scale = newTable();
     }
 
     private Value forward() {
-        List<Expr> sums = sumByGroup(x, x.times(x));
+        List<Expr> values = List.of(x);
+        if (pool != null) {
+            values = pool.taps();
+            // A winner that is rounded here would differ from the one that the backward pass finds.
+            emit.store(normalised, site.input(0).stored() == null ? emit.arithmetic() : emit.activations());
+        }
+        List<Expr> sums = sumByGroup(
+                values.stream().reduce(Expr::plus).orElseThrow(),
+                values.stream()
+                        .map(value -> value.times(value))
+                        .reduce(Expr::plus)
+                        .orElseThrow());
         Expr average = sums.get(0).over(count.max(1));
         Expr variance =
                 sums.get(1).over(count.max(1)).minus(average.times(average)).max(0);
@@ -156,9 +181,19 @@ final class BatchNormRule {
                             store(
                                     slope,
                                     sums.get(1).times(inverse).times(inverse).over(count.max(1)))));
-            Expr dx =
-                    dy.minus(ofRow(offset)).minus(centred().times(ofRow(slope))).times(ofRow(scale));
-            return new Value(domain, dx.where(site.isReal()));
+            BinaryOperator<Expr> dx = (value, own) -> own.minus(ofRow(offset))
+                    .minus(value.minus(ofRow(mean)).times(ofRow(slope)))
+                    .times(ofRow(scale))
+                    .where(site.isReal());
+            if (pool == null) {
+                return new Value(domain, dx.apply(x, dy));
+            }
+            Domain input = site.input(0).domain();
+            Slice result = emit.activation(input);
+            // This step loads every tap, so it finds the winner again in place of loading it.
+            Expr routed = dy.replaceLoads(load -> load.equals(normalised.expr()) ? pool.winner() : load);
+            emit.map(domain, emit.arithmetic(), pool.scatter(result, routed, dx));
+            return Value.in(result, input);
         });
         List<Sum> gradients = new ArrayList<>();
         gradients.add(new Sum(site.gradientTarget("bias", emit.arithmetic()), owned(sums.get(0))));
@@ -195,7 +230,7 @@ final class BatchNormRule {
     }
 
     private Expr centred() {
-        return x.minus(ofRow(mean));
+        return normalised.expr().minus(ofRow(mean));
     }
 
     private Slice newTable() {

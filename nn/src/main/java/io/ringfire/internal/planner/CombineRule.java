@@ -24,6 +24,9 @@ final class CombineRule {
             result = Regions.withoutPadding(result, channels, site.outputDomain());
         }
         return new Site.Lowered(new Value(site.outputDomain(), result), dy -> {
+            if (site.wantsGradient(0) && site.wantsGradient(1) && dy.passes() > 1) {
+                site.emit.store(dy);
+            }
             site.passGradient(
                     0,
                     () -> shrink(

@@ -46,8 +46,10 @@ final class ConvolutionRule {
             if (site.isTrained("bias")) {
                 site.sumGradient("bias", gradient);
             }
-            site.passGradient(
-                    0, () -> Value.in(Regions.repadded(emit, product.dataGradient(dy), inputs, input), input));
+            site.passGradient(0, () -> {
+                Value dx = product.dataGradient(dy);
+                return bare ? Value.in(Regions.repadded(emit, dx, inputs, input), input) : dx;
+            });
         });
     }
 }

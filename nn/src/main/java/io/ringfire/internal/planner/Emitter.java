@@ -14,7 +14,6 @@ import io.ringfire.internal.plan.Tape;
 import io.ringfire.internal.plan.View;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** Collects steps into sections, and decides which values are stored and which stay fused into their readers. */
 final class Emitter {
@@ -45,6 +44,14 @@ final class Emitter {
         return label;
     }
 
+    boolean isFused() {
+        return fused;
+    }
+
+    DataType activations() {
+        return precision.activations();
+    }
+
     DataType arithmetic() {
         return precision.arithmetic();
     }
@@ -61,30 +68,8 @@ final class Emitter {
         steps.add(step);
     }
 
-    /** Adds a map, as part of the one before it if they have one domain and do not depend on each other. */
     void map(Domain domain, DataType arithmetic, List<MapStep.Store> stores) {
-        MapStep step = new MapStep(label, domain, arithmetic, stores);
-        int last = steps.size() - 1;
-        if (fused
-                && last >= 0
-                && steps.get(last) instanceof MapStep before
-                && before.label().equals(label)
-                && before.domain().equals(domain)
-                && before.arithmetic() == arithmetic
-                && !overlap(before.writes(), step.reads())
-                && !overlap(before.writes(), step.writes())
-                && !overlap(before.reads(), step.writes())) {
-            steps.set(
-                    last,
-                    new MapStep(
-                            label,
-                            domain,
-                            arithmetic,
-                            Stream.concat(before.stores().stream(), stores.stream())
-                                    .toList()));
-        } else {
-            steps.add(step);
-        }
+        add(new MapStep(label, domain, arithmetic, stores));
     }
 
     void map(Domain domain, View target, Expr value) {
@@ -118,9 +103,13 @@ final class Emitter {
 
     /** The value as a dense activation, stored now unless it already is. */
     Slice store(Value value) {
+        return store(value, activations());
+    }
+
+    Slice store(Value value, DataType type) {
         Slice slice = value.stored();
         if (slice == null) {
-            slice = activation(value.domain());
+            slice = temporary(type, value.domain().points());
             map(value.domain(), View.dense(slice, value.domain()), value.expr());
             value.storedIn(slice);
         }
@@ -140,7 +129,7 @@ final class Emitter {
     /** Ends the section, unless it is empty. */
     void cut(boolean nextNeedsBuckets) {
         if (!steps.isEmpty()) {
-            sections.add(new Plan.Section(List.copyOf(steps), needsBuckets));
+            sections.add(new Plan.Section(fused ? Fusion.of(steps) : List.copyOf(steps), needsBuckets));
             steps.clear();
             needsBuckets = false;
         }
@@ -150,9 +139,5 @@ final class Emitter {
     Plan finish() {
         cut(false);
         return Plan.of(sections);
-    }
-
-    private static boolean overlap(List<Slice> some, List<Slice> others) {
-        return some.stream().anyMatch(slice -> others.stream().anyMatch(slice::overlaps));
     }
 }

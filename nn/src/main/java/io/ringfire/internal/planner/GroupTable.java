@@ -18,7 +18,14 @@ public final class GroupTable {
     /** The clock of the lines that {@link Muon} changes. */
     private static final int MUON = -1;
 
-    private GroupTable() {}
+    private final StateLayout state;
+    private final long firstLine;
+
+    /** For expressions over the lines of the trained weights from that one on. */
+    GroupTable(StateLayout state, long firstLine) {
+        this.state = state;
+        this.firstLine = firstLine;
+    }
 
     /** Fills the table, if the rule has groups. */
     public static void send(StateLayout state, UpdateRule rule, Workspace workspace) {
@@ -44,25 +51,25 @@ public final class GroupTable {
         workspace.write(table, table.type().encode(values));
     }
 
-    static Expr rate(StateLayout state, UpdateRule rule, Feed feed) {
+    Expr rate(UpdateRule rule, Feed feed) {
         Expr rate = feed.rate(0);
         for (int clock = 1; clock <= rule.spans().size(); clock++) {
-            rate = column(state, 2).apply(Fn.EQUAL, Expr.of(clock)).select(feed.rate(clock), rate);
+            rate = column(2).apply(Fn.EQUAL, Expr.of(clock)).select(feed.rate(clock), rate);
         }
-        return rate.times(column(state, 0));
+        return rate.times(column(0));
     }
 
-    static Expr weightDecay(StateLayout state) {
-        return column(state, 1);
+    Expr weightDecay() {
+        return column(1);
     }
 
-    static Expr isNotMuon(StateLayout state) {
-        return Expr.of(MUON).less(column(state, 2));
+    Expr isNotMuon() {
+        return Expr.of(MUON).less(column(2));
     }
 
-    private static Expr column(StateLayout state, int which) {
+    private Expr column(int which) {
         long lines = table(state).elements() / COLUMNS;
-        return Expr.load(View.strided(table(state).part(which * lines, lines), 0, 0, 1, 0));
+        return Expr.load(View.strided(table(state).part(which * lines + firstLine, lines - firstLine), 0, 0, 1, 0));
     }
 
     private static Slice table(StateLayout state) {

@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -38,6 +39,10 @@ final class Pass {
     private final Map<String, Value> gradients = new HashMap<>();
     private final Map<String, Consumer<Value>> backwards = new HashMap<>();
     private final Set<String> wantingGradient = new HashSet<>();
+
+    /** How often each node's output is read, by this stage's nodes, by the next stage or as a target. */
+    private final Map<String, Integer> readers = new HashMap<>();
+
     private List<Node> order = List.of();
 
     /** For that range of this rank's slots. */
@@ -76,7 +81,6 @@ final class Pass {
         }
         order = all.stream().filter(stage::holds).toList();
         List<String> sent = stage.sent();
-        Map<String, Integer> readers = new HashMap<>();
         Stream.concat(
                         (stage.isLast() ? targets : sent).stream(),
                         order.stream().flatMap(node -> node.inputs().stream()))
@@ -168,6 +172,15 @@ final class Pass {
                         .filter(this::wantsGradient)
                         .map(node -> requireNonNull(gradients.get(node)))
                         .toList());
+    }
+
+    /** The node of this stage that reads a node's output, if nothing else does. */
+    Optional<Node> soleReader(Node node) {
+        return readers.getOrDefault(node.name(), 0) == 1
+                ? order.stream()
+                        .filter(other -> other.inputs().contains(node.name()))
+                        .findFirst()
+                : Optional.empty();
     }
 
     Domain domain(Shape shape) {

@@ -22,22 +22,29 @@ public record Planner(StateLayout state, Placement placement, Options options) {
      * @param bucketBytes a bucket of gradients leaves for the ring once it has grown to this size
      * @param checked false leaves out the search for NaN, so that a benchmark can tell what it costs
      * @param bf16Gradients whether the ring sums gradients in bf16, which halves its bytes
+     * @param recomputeAboveBytes a step that would take more memory spends some traffic on {@link Recomputation}
      */
-    public record Options(boolean fused, long bucketBytes, boolean checked, boolean bf16Gradients)
+    public record Options(
+            boolean fused, long bucketBytes, boolean checked, boolean bf16Gradients, long recomputeAboveBytes)
             implements Serializable {
         public static final Options DEFAULT = new Options(true, 4L << 20, true);
 
         public Options(boolean fused, long bucketBytes, boolean checked) {
-            this(fused, bucketBytes, checked, false);
+            this(fused, bucketBytes, checked, false, 1L << 30);
         }
 
         public Options withChecks(boolean on) {
-            return new Options(fused, bucketBytes, on, bf16Gradients);
+            return new Options(fused, bucketBytes, on, bf16Gradients, recomputeAboveBytes);
         }
 
         public Options withBf16Gradients(boolean on) {
-            return new Options(fused, bucketBytes, checked, on);
+            return new Options(fused, bucketBytes, checked, on, recomputeAboveBytes);
         }
+    }
+
+    /** Take the layout from {@link #state} afterwards: where the gradients lie depends on the placement. */
+    public Planner {
+        state = state.placed(placement);
     }
 
     public Planner(StateLayout state, Placement placement) {
@@ -57,7 +64,10 @@ public record Planner(StateLayout state, Placement placement, Options options) {
     public Plan train(StoredRows rows, Training training) {
         Draft draft = new Draft(state, placement.slots(), options.fused(), null);
         Update.plan(draft, placement, training, rows.weighted(), gradients(draft, rows, training));
-        return draft.emit.finish();
+        Plan plan = draft.emit.finish();
+        // Stored rows are left out, so that the plan does not depend on whether they are resident or streamed.
+        long bytes = plan.arena().bytes() + state.bytes(training.rule());
+        return Recomputation.of(plan, bytes - options.recomputeAboveBytes());
     }
 
     /** A training step without its update, unfused, that fills in the probes. It still sets the report's fault. */

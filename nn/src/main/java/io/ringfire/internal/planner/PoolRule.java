@@ -11,7 +11,6 @@ import io.ringfire.internal.plan.PoolGradientStep;
 import io.ringfire.internal.plan.PoolStep;
 import io.ringfire.internal.plan.Pooling;
 import io.ringfire.internal.plan.Slice;
-import io.ringfire.internal.plan.View;
 import org.jspecify.annotations.Nullable;
 
 /** Max and average pooling. Where windows tile the input, the gradient is an expression and costs no pass. */
@@ -41,6 +40,10 @@ final class PoolRule {
     static Site.Lowered lower(Site site, PoolOp op) {
         Emitter emit = site.emit;
         Value x = site.input(0);
+        if (!x.domain().equals(site.inputDomain(0))) {
+            // The batch norm before it has pooled already: see EarlyPool.
+            return new Site.Lowered(x, dy -> site.passGradient(0, () -> dy));
+        }
         Pooling pooling = pooling(x, op);
         Domain output = pooling.output();
         Slice y = emit.activation(output);
@@ -73,12 +76,10 @@ final class PoolRule {
 
     /** For each input point, the element of an output-shaped tensor that belongs to its window. */
     private static Expr atWindow(Slice slice, Pooling pooling) {
-        View dense = View.dense(slice, pooling.output());
-        return Expr.load(new View(
+        return Regions.repeated(
                 slice,
-                dense.n(),
-                new View.Walk(dense.h().stride(), pooling.height().size(), 0),
-                new View.Walk(dense.w().stride(), pooling.width().size(), 0),
-                dense.channelStride()));
+                pooling.output(),
+                pooling.height().size(),
+                pooling.width().size());
     }
 }

@@ -32,6 +32,17 @@ final class Regions {
         return View.strided(slice, rowStride, shape.width(), 1, (long) shape.height() * shape.width());
     }
 
+    /** A dense tensor with each position repeated, to fill a domain that is that many times as high and as wide. */
+    static Expr repeated(Slice slice, Domain shape, int down, int across) {
+        View dense = View.dense(slice, shape);
+        return Expr.load(new View(
+                slice,
+                dense.n(),
+                new View.Walk(dense.h().stride(), down, 0),
+                new View.Walk(dense.w().stride(), across, 0),
+                dense.channelStride()));
+    }
+
     /** A new activation whose channels from {@code channels} up are already zero. */
     static Slice zeroPadded(Emitter emit, Domain domain, int channels) {
         Slice slice = emit.activation(domain);

@@ -1,14 +1,18 @@
 package io.ringfire.internal.planner;
 
 import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.graph.ActivationOp;
 import io.ringfire.internal.graph.Node;
+import io.ringfire.internal.graph.PoolOp;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Expr;
+import io.ringfire.internal.plan.Pooling;
 import io.ringfire.internal.plan.ReduceStep;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.View;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +42,10 @@ final class Site {
         return state.graph().shape(node.inputs().get(index));
     }
 
+    Domain inputDomain(int index) {
+        return pass.domain(inputShape(index));
+    }
+
     Shape outputShape() {
         return state.graph().shape(node.name());
     }
@@ -50,6 +58,22 @@ final class Site {
     @Nullable
     NormGroups groups() {
         return node.frozen() ? null : pass.groups;
+    }
+
+    /** The max pool that alone reads this node, directly or through ReLUs that nothing else reads. */
+    Optional<Pooling> followingMaxPool() {
+        Optional<Node> reader = pass.soleReader(node);
+        while (reader.isPresent()
+                && reader.get().op() instanceof ActivationOp activation
+                && (activation.kind() == ActivationOp.Kind.RELU || activation.kind() == ActivationOp.Kind.RELU6)) {
+            reader = pass.soleReader(reader.get());
+        }
+        return emit.isFused()
+                        && reader.isPresent()
+                        && reader.get().op() instanceof PoolOp pool
+                        && pool.kind() == PoolOp.Kind.MAX
+                ? Optional.of(new Pooling(pool.kind(), outputDomain(), pool.height(), pool.width()))
+                : Optional.empty();
     }
 
     Expr scalar(Feed.Scalar scalar) {

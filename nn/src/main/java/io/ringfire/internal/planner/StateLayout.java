@@ -2,6 +2,7 @@ package io.ringfire.internal.planner;
 
 import static java.util.Objects.requireNonNull;
 
+import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.BatchNormOp;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Node;
@@ -18,10 +19,12 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
- * Where a network's lasting state lies on a device; the same for all its plans. Weights are flat, trained ones first
- * and in the order in which the backward pass finishes them, so that a bucket is a slice and the update is one step.
+ * Where a network's lasting state lies on a device; the same for all its plans. Weights are flat: the trained
+ * filters in the order in which the backward pass finishes them, so that a bucket is a slice; then the trained vectors;
+ * then the rest.
  */
 public final class StateLayout {
     /** Every tensor starts on a multiple of this many elements, and every flat buffer's length is one. */
@@ -35,6 +38,8 @@ public final class StateLayout {
     private final int channelAlignment;
     private final Map<String, Place> places = new HashMap<>();
     private final Map<String, Long> normSums = new HashMap<>();
+    private final DataType filterGradientType;
+    private final long filterElements;
     private final long trainedElements;
     private final long gradientsStart;
     private final Slice weights;
@@ -46,6 +51,11 @@ public final class StateLayout {
 
     /** It has a place only for that stage's tensors. */
     public StateLayout(Stage stage, Precision precision, int channelAlignment) {
+        this(stage, precision, channelAlignment, precision.arithmetic());
+    }
+
+    private StateLayout(Stage stage, Precision precision, int channelAlignment, DataType filterGradientType) {
+        this.filterGradientType = filterGradientType;
         this.stage = stage;
         this.precision = precision;
         this.channelAlignment = channelAlignment;
@@ -57,7 +67,8 @@ public final class StateLayout {
                 .distinct()
                 .toList());
         Collections.reverse(trained);
-        trainedElements = place(trained, 0);
+        filterElements = place(trained.stream().filter(StateLayout::isFilter).toList(), 0);
+        trainedElements = place(trained.stream().filter(p -> !isFilter(p)).toList(), filterElements);
         long end = place(
                 stage.parameters().stream()
                         .filter(p -> p.kind() != Parameter.Kind.COUNTER && !places.containsKey(p.name()))
@@ -74,6 +85,24 @@ public final class StateLayout {
         }
         gradientsStart = next;
         sums = Slice.of("sums", Lifetime.LASTING, precision.arithmetic(), gradientsStart + trainedElements);
+    }
+
+    /**
+     * This layout for a rank in that place. If no filter's gradient is a sum over ranks, micro-batches or uses of a shared
+     * layer, they all stay in the type in which convolutions write them: widening would change no value.
+     */
+    StateLayout placed(Placement placement) {
+        List<Node> learning = graph.learning();
+        boolean summed = placement.ranks() > 1
+                || placement.microBatches() > 1
+                || !stage.isWhole()
+                || learning.stream().map(Node::layer).distinct().count() < learning.size();
+        DataType type = summed ? precision.arithmetic() : precision.activations();
+        return type == filterGradientType ? this : new StateLayout(stage, precision, channelAlignment, type);
+    }
+
+    private static boolean isFilter(Parameter parameter) {
+        return parameter.shape().rank() > 1;
     }
 
     public static boolean hasWeightsToTrain(Graph graph) {
@@ -145,15 +174,48 @@ public final class StateLayout {
         return Slice.of("optimizer " + name, Lifetime.LASTING, precision.arithmetic(), trainedElements);
     }
 
-    /** The gradients, laid out like the trained weights. */
+    /** The memory of the weights, their gradients and the optimizer's state. */
+    long bytes(UpdateRule rule) {
+        return Stream.concat(
+                        Stream.of(weights, filters(), sums),
+                        rule.states().stream().map(this::optimizerState))
+                .distinct()
+                .mapToLong(Slice::bytes)
+                .sum();
+    }
+
+    /** The gradients, laid out like the trained weights. Filters' may be narrower, so read them by {@link #part} or {@link #gradientRuns}. */
     public Slice gradients() {
         return sums.part(gradientsStart, trainedElements);
+    }
+
+    /** The gradients as slices of one type each, whose elements follow on like those of the trained weights. */
+    List<Slice> gradientRuns() {
+        if (filterGradientType == sums.type()) {
+            return List.of(gradients());
+        }
+        return Stream.of(filterGradients(), gradients().part(filterElements, trainedElements - filterElements))
+                .filter(run -> run.elements() > 0)
+                .toList();
+    }
+
+    /** {@link #sums} as slices of one type each. */
+    List<Slice> sumRuns() {
+        return filterGradientType == sums.type()
+                ? List.of(sums)
+                : Stream.concat(Stream.of(sums.part(0, gradientsStart)), gradientRuns().stream())
+                        .toList();
+    }
+
+    private Slice filterGradients() {
+        return new Slice(sums.buffer(), gradients().byteOffset(), filterGradientType, filterElements);
     }
 
     /** A parameter's part of a buffer that is laid out like the weights. */
     public Slice part(Slice flat, String parameter) {
         Place place = requireNonNull(places.get(parameter), parameter);
-        return flat.part(place.offset(), place.elements());
+        boolean ofFilterGradient = place.offset() < filterElements && flat.equals(gradients());
+        return (ofFilterGradient ? filterGradients() : flat).part(place.offset(), place.elements());
     }
 
     public boolean isTrained(String parameter) {
@@ -196,14 +258,14 @@ public final class StateLayout {
                 3L * padded(graph.shape(node.name()).channels()));
     }
 
-    /** Where a node's gradients end in {@link #sums}, padding included. Its first trained parameter lies last. */
+    /** Where the gradients of a node's trained filters end in {@link #sums}, padding included; 0 if it has none. */
     long gradientEnd(Node node) {
-        Place place = requireNonNull(places.get(graph.parameters(node).stream()
-                .map(Parameter::name)
-                .filter(this::isTrained)
-                .findFirst()
-                .orElseThrow()));
-        return gradientsStart + place.offset() + roundUp(place.elements(), LINE);
+        return graph.parameters(node).stream()
+                .filter(parameter -> isFilter(parameter) && isTrained(parameter.name()))
+                .map(parameter -> requireNonNull(places.get(parameter.name())))
+                .mapToLong(place -> gradientsStart + place.offset() + roundUp(place.elements(), LINE))
+                .max()
+                .orElse(0);
     }
 
     /** A flat buffer as a tensor. */

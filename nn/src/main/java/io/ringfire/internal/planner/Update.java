@@ -7,6 +7,7 @@ import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Expr;
 import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.plan.MapStep;
+import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.View;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,42 +19,57 @@ final class Update {
     /** PyTorch's, in {@code clip_grad_norm_}. */
     private static final double CLIP_EPSILON = 1e-6;
 
+    private static final Expr HEALTHY =
+            Expr.load(View.scalar(Report.SLICE, Report.FAULT)).apply(Fn.EQUAL, Expr.ZERO);
+
     private final Draft draft;
     private final StateLayout state;
     private final UpdateRule rule;
+
+    /** A run of the gradients, and the place of its first element among the trained weights. */
+    private final Slice gradients;
+
+    private final long first;
     private final Domain flat;
-    private final Expr healthy =
-            Expr.load(View.scalar(Report.SLICE, Report.FAULT)).apply(Fn.EQUAL, Expr.ZERO);
+    private final GroupTable groups;
     /** Whether a weight takes its step in the one map over them all. */
     private final Expr moves;
 
     private final List<MapStep.Store> stores = new ArrayList<>();
 
-    private Update(Draft draft, UpdateRule rule, Domain flat) {
+    private Update(Draft draft, UpdateRule rule, Slice gradients, long first) {
         this.draft = draft;
         this.rule = rule;
         state = draft.state;
-        this.flat = flat;
-        moves = rule.hasMuon() ? healthy.where(GroupTable.isNotMuon(state)) : healthy;
+        this.gradients = gradients;
+        this.first = first;
+        flat = StateLayout.lines(gradients);
+        groups = new GroupTable(state, first / StateLayout.LINE);
+        moves = rule.hasMuon() ? HEALTHY.where(groups.isNotMuon()) : HEALTHY;
     }
 
     static void plan(Draft draft, Placement placement, Planner.Training training, boolean weighted, Verdict verdict) {
         if (draft.state.gradients().elements() == 0) {
             return;
         }
-        Update update = new Update(draft, training.rule(), StateLayout.lines(draft.state.gradients()));
         draft.emit.label("optimizer");
-        Expr gradientFactor = update.gradientFactor(training.maxGradientNorm(), weighted, verdict);
+        Expr gradientFactor = gradientFactor(draft, training, weighted, verdict);
         Consumer<Expr> muon = Muon.plan(draft, training.rule(), placement, gradientFactor);
         draft.emit.label("optimizer");
-        update.descend(gradientFactor);
-        muon.accept(update.healthy);
+        long first = 0;
+        for (Slice run : draft.state.gradientRuns()) {
+            new Update(draft, training.rule(), run, first).descend(gradientFactor);
+            first += run.elements();
+        }
+        muon.accept(HEALTHY);
         draft.emit.label("running statistics");
-        draft.updates.forEach(later -> later.accept(update.healthy));
+        draft.updates.forEach(later -> later.accept(HEALTHY));
     }
 
     /** What turns the summed gradients into those of the weighted mean or sum, and then clips them. */
-    private Expr gradientFactor(double maxNorm, boolean weighted, Verdict verdict) {
+    private static Expr gradientFactor(Draft draft, Planner.Training training, boolean weighted, Verdict verdict) {
+        UpdateRule rule = training.rule();
+        double maxNorm = training.maxGradientNorm();
         if (maxNorm == 0 && !weighted && !rule.summedLoss()) {
             return Expr.ONE;
         }
@@ -72,17 +88,17 @@ final class Update {
         return Expr.load(result);
     }
 
-    /** PyTorch's optimizer, over all trained weights at once; it also refreshes the filters' low-precision copy. */
+    /** PyTorch's optimizer, over all weights of the run at once; it also refreshes the filters' low-precision copy. */
     private void descend(Expr gradientFactor) {
-        View weights = View.dense(state.weights().part(0, flat.points()), flat);
+        View weights = inRun(state.weights());
         Expr weight = Expr.load(weights);
         Expr rate = draft.feed.load(Feed.Scalar.LEARNING_RATE);
         Expr decay = rule.weightDecay() == 0 ? Expr.ZERO : weight.times(rule.weightDecay());
         if (!rule.groups().isEmpty()) {
-            rate = GroupTable.rate(state, rule, draft.feed);
-            decay = weight.times(GroupTable.weightDecay(state));
+            rate = groups.rate(rule, draft.feed);
+            decay = weight.times(groups.weightDecay());
         }
-        Expr gradient = Expr.load(View.dense(state.gradients(), flat)).times(gradientFactor);
+        Expr gradient = Expr.load(View.dense(gradients, flat)).times(gradientFactor);
         Expr direction = switch (rule.kind()) {
             case SGD -> momentum(gradient.plus(decay));
             case ADAM -> adam(gradient.plus(decay));
@@ -91,9 +107,13 @@ final class Update {
         Expr next = moves.select(weight.minus(direction.times(rate)), weight);
         stores.add(new MapStep.Store(weights, next));
         if (!state.filters().equals(state.weights())) {
-            stores.add(new MapStep.Store(View.dense(state.filters().part(0, flat.points()), flat), next));
+            stores.add(new MapStep.Store(inRun(state.filters()), next));
         }
         draft.emit.map(flat, draft.emit.arithmetic(), stores);
+    }
+
+    private View inRun(Slice likeWeights) {
+        return View.dense(likeWeights.part(first, flat.points()), flat);
     }
 
     private Expr momentum(Expr gradient) {
@@ -119,7 +139,7 @@ final class Update {
 
     /** Stores the next value of one of the optimizer's states if the step is healthy, and returns that value. */
     private Expr advance(String name, UnaryOperator<Expr> change) {
-        View kept = View.dense(state.optimizerState(name), flat);
+        View kept = inRun(state.optimizerState(name));
         Expr next = change.apply(Expr.load(kept));
         stores.add(new MapStep.Store(kept, moves.select(next, Expr.load(kept))));
         return next;

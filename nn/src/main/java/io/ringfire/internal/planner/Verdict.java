@@ -35,8 +35,8 @@ record Verdict(Expr weight, Expr gradientSquares) {
         for (int figure = 0; figure < Report.FAULT; figure++) {
             figures.add(Expr.load(View.scalar(sums, figure)));
         }
-        figures.add(checked ? sumOfSquares(emit, sums) : Expr.ZERO);
-        figures.add(clipped ? sumOfSquares(emit, draft.state.gradients()) : Expr.ZERO);
+        figures.add(checked ? sumOfSquares(emit, draft.state.sumRuns()) : Expr.ZERO);
+        figures.add(clipped ? sumOfSquares(emit, draft.state.gradientRuns()) : Expr.ZERO);
         if (!draft.state.stage().isWhole()) {
             figures = sumOverStages(emit, figures, speaks);
         }
@@ -62,15 +62,21 @@ record Verdict(Expr weight, Expr gradientSquares) {
         return stores.stream().map(store -> Expr.load(store.target())).toList();
     }
 
-    private static Expr sumOfSquares(Emitter emit, Slice values) {
-        if (values.elements() == 0) {
+    private static Expr sumOfSquares(Emitter emit, List<Slice> runs) {
+        if (runs.stream().allMatch(run -> run.elements() == 0)) {
             return Expr.ZERO;
         }
-        Domain flat = StateLayout.lines(values);
-        Expr value = Expr.load(View.dense(values, flat));
-        Slice columns = emit.temporary(DataType.F64, flat.c());
-        emit.sumPerChannel(flat, emit.arithmetic(), List.of(new ReduceStep.Sum(columns, value.times(value))));
-        Domain column = new Domain(1, 1, flat.c(), 1);
+        int line = StateLayout.LINE;
+        Domain column = new Domain(1, 1, runs.size() * line, 1);
+        Slice columns = emit.temporary(DataType.F64, column.points());
+        for (int i = 0; i < runs.size(); i++) {
+            Domain flat = StateLayout.lines(runs.get(i));
+            Expr value = Expr.load(View.dense(runs.get(i), flat));
+            emit.sumPerChannel(
+                    flat,
+                    emit.arithmetic(),
+                    List.of(new ReduceStep.Sum(columns.part((long) i * line, line), value.times(value))));
+        }
         Slice total = emit.temporary(DataType.F64, 1);
         emit.sumPerChannel(
                 column, DataType.F64, List.of(new ReduceStep.Sum(total, Expr.load(View.dense(columns, column)))));

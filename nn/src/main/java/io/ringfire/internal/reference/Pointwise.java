@@ -24,6 +24,7 @@ final class Pointwise {
     }
 
     static void reduce(ReduceStep step, Slices slices) {
+        map(new MapStep(step.label(), step.domain(), step.arithmetic(), step.stores()), slices);
         Evaluator evaluator = new Evaluator(step.terms(), slices);
         int channels = step.domain().c();
         double[][] sums = new double[step.sums().size()][step.groups() * channels];

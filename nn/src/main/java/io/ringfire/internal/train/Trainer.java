@@ -93,11 +93,14 @@ public final class Trainer implements AutoCloseable {
         spec.stopping().requireData(data.heldOut().keySet());
         stages = new Stages(spec.graph(), execution.cuts());
         Placement placement = spec.placement(collectives.rank(), collectives.size(), stages.count());
-        StateLayout layout = new StateLayout(
-                stages.ofRank(collectives.rank()),
-                rank.precision(),
-                rank.backend().channelAlignment(rank.precision()));
-        planner = new Planner(layout, placement, execution.planning());
+        planner = new Planner(
+                new StateLayout(
+                        stages.ofRank(collectives.rank()),
+                        rank.precision(),
+                        rank.backend().channelAlignment(rank.precision())),
+                placement,
+                execution.planning());
+        StateLayout layout = planner.state();
         batches = new Batches(spec, placement, data.train());
         Residence residence = resources.own(Residence.of(spec, data, planner, rank.backend()));
         shard = residence.training();

@@ -100,15 +100,18 @@ public record DeviceState(StateLayout layout, Workspace workspace) {
 
     /** The tensors in a copy of such a buffer. */
     public static Weights unpack(StateLayout layout, Slice flat, ByteBuffer bytes) {
-        DataType type = flat.type();
         Map<String, TensorData> tensors = new LinkedHashMap<>();
         for (Parameter parameter : parametersIn(layout, flat)) {
-            int start = Math.toIntExact(layout.part(flat, parameter.name()).byteOffset() - flat.byteOffset());
+            Slice part = layout.part(flat, parameter.name());
+            DataType type = part.type();
+            int start = Math.toIntExact(part.byteOffset() - flat.byteOffset());
             IntUnaryOperator place = placeOnDevice(layout, parameter);
             tensors.put(
                     parameter.name(),
                     TensorData.of(
-                            type, parameter.shape(), i -> type.get(bytes, start + place.applyAsInt(i) * type.bytes())));
+                            flat.type(),
+                            parameter.shape(),
+                            i -> type.get(bytes, start + place.applyAsInt(i) * type.bytes())));
         }
         return new Weights(tensors);
     }

@@ -47,8 +47,10 @@ class RandomGraphTest {
         // Fresh batch norms would put zeros on a kink.
         Weights start = moved(experiment.start.weights(), direction(experiment, random), 0.1);
         experiment.start = Snapshot.startingFrom(start);
+        experiment.recomputeAboveBytes = 0;
         Experiment.Outcome fused = experiment.run(() -> new ReferenceBackend(4), Precision.FP64, 2, 1);
         experiment.fused = false;
+        experiment.recomputeAboveBytes = Long.MAX_VALUE;
         Experiment.Outcome plain = experiment.exact(1, 1);
         assertAgrees("loss", fused.losses(), plain.losses(), 1e-10);
         assertAllAgree("gradients", fused.gradients(), plain.gradients(), 1e-10);

@@ -10,6 +10,7 @@ import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.PoolOp;
 import io.ringfire.internal.graph.Window;
+import io.ringfire.internal.plan.Axis;
 import io.ringfire.internal.plan.Buffer;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Expr;
@@ -120,6 +121,13 @@ public abstract class BackendContract {
     }
 
     @Test
+    void eachStepWithEarlyPoolsAndRecomputationAgreesWithTheReference() {
+        Experiment experiment = Experiment.ofPooledNorms(5);
+        experiment.recomputeAboveBytes = 0;
+        inEachPrecision(new PlanCheck(experiment, Placement.alone(5), 4)::training);
+    }
+
+    @Test
     void eachScoringStepAgreesWithTheReference() {
         PlanCheck plans = new PlanCheck(new Experiment(TestNetworks.awkward(), 6, 3), Placement.alone(3), 2);
         inEachPrecision((backend, precision) -> {
@@ -198,7 +206,11 @@ public abstract class BackendContract {
                 StepByStep steps = new StepByStep(backend)) {
             steps.put(x, new Random(8).doubles(domain.points(), 1, 2).toArray());
             List<ReduceStep.Sum> terms = List.of(new ReduceStep.Sum(sums, Expr.load(View.dense(x, domain))));
-            steps.check(List.of(new ReduceStep("sum", domain, DataType.F32, groupSize, groupSize + 1, groups, terms)));
+            List<MapStep.Store> stores = List.of(new MapStep.Store(
+                    View.dense(StepByStep.result("stored", DataType.F32, domain.points()), domain),
+                    terms.get(0).term().plus(Expr.index(Axis.N))));
+            ReduceStep step = new ReduceStep("sum", domain, DataType.F32, groupSize, groupSize + 1, groups, terms);
+            steps.check(List.of(step, step.with(terms, stores)));
             assertThat(Arrays.stream(steps.get(sums)).sum()).isBetween(1.4 * domain.points(), 1.6 * domain.points());
         }
     }

@@ -20,12 +20,14 @@ import io.ringfire.internal.train.Stopping;
 import io.ringfire.internal.train.Trainer;
 import io.ringfire.internal.train.TrainingSpec;
 import io.ringfire.internal.weights.Scaling;
+import io.ringfire.internal.weights.TensorData;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Augmentation;
 import io.ringfire.nn.Network;
 import io.ringfire.nn.Optimizer;
 import io.ringfire.nn.Schedule;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -67,6 +69,8 @@ public final class Experiment {
     public boolean bf16Gradients;
     public long memoryCap = Long.MAX_VALUE;
 
+    public long recomputeAboveBytes = Planner.Options.DEFAULT.recomputeAboveBytes();
+
     /** Small, so that small networks have several buckets. */
     public long bucketBytes = 4096;
 
@@ -79,6 +83,23 @@ public final class Experiment {
         graph.inputs()
                 .forEach(input ->
                         scaling.put(input, Scaling.uniform(graph.shape(input).channels(), 120, 70)));
+    }
+
+    /**
+     * {@link TestNetworks#pooledNorms} on images of three grey levels, so that windows hold ties. The norms' weights are
+     * positive, negative and zero in turn.
+     */
+    public static Experiment ofPooledNorms(int batchSize) {
+        Experiment experiment = new Experiment(TestNetworks.pooledNorms(), batchSize, batchSize);
+        double[] pixels = ((ArrayRows) experiment.rows).values("image");
+        Arrays.setAll(pixels, i -> Math.floor(pixels[i] / 100) * 100);
+        Map<String, TensorData> tensors =
+                new HashMap<>(experiment.start.weights().tensors());
+        tensors.replaceAll((name, tensor) -> name.endsWith("norm.weight") || name.endsWith("norm.bias")
+                ? TensorData.of(DataType.F32, tensor.shape(), i -> name.endsWith("bias") ? 0.25 : 1.5 * (1 - i % 3))
+                : tensor);
+        experiment.start = Snapshot.startingFrom(new Weights(tensors));
+        return experiment;
     }
 
     public static Graph graph(Network network, int classes, int... imageShape) {
@@ -106,11 +127,11 @@ public final class Experiment {
 
     public Trainer trainer(Trainer.Rank rank) {
         return new Trainer(
-                spec(),
-                new Trainer.Data(rows, heldOut, memoryCap),
-                start,
-                rank,
-                new Execution(cuts, tune, new Planner.Options(fused, bucketBytes, true, bf16Gradients)));
+                spec(), new Trainer.Data(rows, heldOut, memoryCap), start, rank, new Execution(cuts, tune, options()));
+    }
+
+    public Planner.Options options() {
+        return new Planner.Options(fused, bucketBytes, true, bf16Gradients, recomputeAboveBytes);
     }
 
     /** On the reference backend in fp64. */

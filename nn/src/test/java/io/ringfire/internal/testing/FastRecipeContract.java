@@ -61,8 +61,11 @@ public interface FastRecipeContract extends BackendUnderTest {
         for (Precision precision : precisions()) {
             try (Backend backend = open();
                     StepByStep steps = new StepByStep(backend)) {
-                StateLayout layout = new StateLayout(experiment.graph, precision, backend.channelAlignment(precision));
-                Plan plan = new Planner(layout, Placement.alone(2)).train(StoredRows.none(experiment.graph), training);
+                Planner planner = new Planner(
+                        new StateLayout(experiment.graph, precision, backend.channelAlignment(precision)),
+                        Placement.alone(2));
+                StateLayout layout = planner.state();
+                Plan plan = planner.train(StoredRows.none(experiment.graph), training);
                 try (Workspace workspace = new Workspace(new ReferenceBackend(), List.of(plan))) {
                     DeviceState state = new DeviceState(layout, workspace);
                     state.putWeights(Weights.fresh(experiment.graph, 1));
@@ -72,7 +75,7 @@ public interface FastRecipeContract extends BackendUnderTest {
                     steps.copy(plan, workspace);
                 }
                 steps.check(plan.steps().stream()
-                        .dropWhile(step -> !step.label().equals("optimizer"))
+                        .dropWhile(step -> !step.label().equals("health check"))
                         .toList());
                 assertThat(Arrays.stream(steps.get(layout.part(layout.filters(), "tall.weight")))
                                 .map(value -> value * value)

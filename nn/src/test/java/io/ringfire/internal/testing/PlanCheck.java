@@ -50,9 +50,7 @@ public record PlanCheck(Experiment experiment, Placement placement, int realRows
                 null,
                 source.isWeighted());
         StateLayout layout = new StateLayout(graph, precision, backend.channelAlignment(precision));
-        Plan plan = planning.apply(
-                new Planner(layout, placement, new Planner.Options(experiment.fused, experiment.bucketBytes, true)),
-                rows);
+        Plan plan = planning.apply(new Planner(layout, placement, experiment.options()), rows);
         try (StepByStep steps = new StepByStep(backend)) {
             try (Workspace workspace = new Workspace(new ReferenceBackend(), List.of(plan))) {
                 putState(new DeviceState(layout, workspace));

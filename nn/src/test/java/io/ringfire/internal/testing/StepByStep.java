@@ -142,7 +142,9 @@ public final class StepByStep implements AutoCloseable {
             case F32, F64 -> 1e-5;
             default -> 0;
         };
-        if (!(Agreement.error(got, want) <= tolerance) && step instanceof ReduceStep reduce) {
+        if (!(Agreement.error(got, want) <= tolerance)
+                && step instanceof ReduceStep reduce
+                && reduce.sums().stream().anyMatch(sum -> sum.target().equals(slice))) {
             double terms = sizeOfTerms(reduce, slice);
             if (Math.sqrt(Arrays.stream(want).map(sum -> sum * sum).sum()) < CANCELLED * terms) {
                 double[] errors = IntStream.range(0, want.length)

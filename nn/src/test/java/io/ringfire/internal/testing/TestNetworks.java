@@ -123,6 +123,28 @@ public final class TestNetworks {
                 10);
     }
 
+    /** Batch norms before max pools: behind a bias, with each ReLU and none, before a residual, and with a second reader. */
+    public static Graph pooledNorms() {
+        Tensor x = Tensor.input("image", 2, 16, 32)
+                .apply("first", conv2d(9, 1).bias(false))
+                .apply("first.norm", batchNorm())
+                .apply("first.pool", sequential(relu(), maxPool2d(2)));
+        x = x.add("sum", x.apply("branch", conv2d(9, 3).padding(1).bias(false)))
+                .apply("second", conv2d(16, 3).padding(1))
+                .apply("second.norm", batchNorm())
+                .apply("second.pool", sequential(relu6(), maxPool2d(2)))
+                .apply("third.norm", batchNorm())
+                .apply("third.pool", maxPool2d(2))
+                .apply("fourth", conv2d(4, 1).bias(false))
+                .apply("fourth.norm", batchNorm());
+        return Experiment.graph(
+                Network.of(x.apply("read twice.pool", maxPool2d(2))
+                        .apply("pooled", flatten())
+                        .concatenate("joined", 0, x.apply("whole", flatten()))
+                        .apply("head", linearToClasses())),
+                10);
+    }
+
     /** A few dozen weights, for tests of what lies around a network. It has a twin too. */
     public static Graph tiny() {
         return Experiment.graph(

@@ -1,7 +1,5 @@
 package io.ringfire.internal.cuda.kernel;
 
-import static java.util.stream.Collectors.joining;
-
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.PoolOp;
 import io.ringfire.internal.plan.ConvolutionStep;
@@ -11,6 +9,7 @@ import io.ringfire.internal.plan.ExchangeStep;
 import io.ringfire.internal.plan.GatherStep;
 import io.ringfire.internal.plan.MapStep;
 import io.ringfire.internal.plan.MaskStep;
+import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.PoolGradientStep;
 import io.ringfire.internal.plan.PoolStep;
 import io.ringfire.internal.plan.Pooling;
@@ -19,9 +18,9 @@ import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.Step;
 import io.ringfire.internal.plan.View;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.function.ToLongFunction;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Chooses the template and the grid for each kind of step. */
@@ -41,12 +40,34 @@ public final class Kernels {
         this.addresses = addresses;
     }
 
-    /** What runs a step, in order. Convolutions and all-reduces have no kernel of ours. */
+    /** What runs each step of a plan. A map on the sums of the reduction before it may run in that one's last kernel. */
+    public IdentityHashMap<Step, List<Launch>> of(Plan plan) {
+        IdentityHashMap<Step, List<Launch>> launches = new IdentityHashMap<>();
+        for (Plan.Section section : plan.sections()) {
+            List<Step> steps = section.steps();
+            for (int i = 0; i < steps.size(); i++) {
+                if (steps.get(i) instanceof ReduceStep reduce
+                        && i + 1 < steps.size()
+                        && steps.get(i + 1) instanceof MapStep map
+                        && pieces(map).size() == 1) {
+                    Reduction reduction = new Reduction(reduce, addresses);
+                    if (reduction.canEndWith(map)) {
+                        launches.put(reduce, reduction.launches(map));
+                        launches.put(map, List.of());
+                    }
+                }
+                launches.computeIfAbsent(steps.get(i), this::of);
+            }
+        }
+        return launches;
+    }
+
+    /** What runs a step by itself, in order. Convolutions and all-reduces have no kernel of ours. */
     public List<Launch> of(Step step) {
         if (step instanceof MapStep map) {
             return pieces(TightViews.of(map)).stream().map(this::map).toList();
         } else if (step instanceof ReduceStep reduce) {
-            return Reduction.of(TightViews.of(reduce), addresses);
+            return new Reduction(reduce, addresses).launches(null);
         } else if (step instanceof PoolStep pool) {
             return List.of(pool(pool));
         } else if (step instanceof PoolGradientStep gradient) {
@@ -92,7 +113,7 @@ public final class Kernels {
 
     private Launch map(MapStep step) {
         Domain domain = step.domain();
-        Splice splice = new Splice(step.values(), domain, step.writes(), addresses);
+        Splice splice = Splice.of(step, Tiling.MAX_LANES, addresses);
         Tiling tiling = Tiling.of(domain, splice.lanes());
         long positions = Tiling.positions(domain);
         int depth = splice.maxDepth();
@@ -101,12 +122,6 @@ public final class Kernels {
         }
         Source source = new Source("map", step.arithmetic()).domain(domain);
         splice.into(source, depth);
-        source.fill(
-                "store",
-                IntStream.range(0, step.stores().size())
-                        .mapToObj(i -> access(step.stores().get(i).target(), domain, tiling)
-                                .store(source, "results[" + i + "]"))
-                        .collect(joining("\n")));
         return tiling.launch(source, tiling.blocks(positions, depth));
     }
 
@@ -116,7 +131,8 @@ public final class Kernels {
         Splice splice = new Splice(
                 List.of(TightViews.of(step.value(), pooling.input())),
                 pooling.input(),
-                List.of(step.output()),
+                List.of(),
+                Tiling.lanes(output.c(), List.of(step.output())),
                 addresses);
         Tiling tiling = Tiling.of(output, splice.lanes());
         int depth = splice.maxDepth();
@@ -236,12 +252,8 @@ public final class Kernels {
         return slice.type().bytes() < Float.BYTES ? DataType.F32 : slice.type();
     }
 
-    private Access access(View view, Domain domain, Tiling tiling) {
-        return Access.of(view, domain, tiling.lanes(), addresses.applyAsLong(view.slice()));
-    }
-
     /** A dense tensor, which the code addresses by {@code p} and {@code c} alone. */
     private Access dense(Slice slice, Domain domain, Tiling tiling) {
-        return access(View.dense(slice, domain), domain, tiling);
+        return Access.of(View.dense(slice, domain), domain, tiling.lanes(), addresses.applyAsLong(slice));
     }
 }

@@ -1,15 +1,21 @@
 package io.ringfire.internal.cuda.kernel;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.plan.Domain;
+import io.ringfire.internal.plan.MapStep;
 import io.ringfire.internal.plan.ReduceStep;
 import io.ringfire.internal.plan.Slice;
+import io.ringfire.internal.plan.Tape;
+import io.ringfire.internal.plan.View;
 import java.util.List;
+import java.util.Set;
 import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The launches of a {@link ReduceStep}. How the sum is cut depends on the step alone, never on the card, so the order
@@ -32,23 +38,55 @@ final class Reduction {
 
     private static final int MAX_SECOND_STAGE_DOWN = 64;
 
-    private Reduction() {}
+    private final ReduceStep step;
+    private final ToLongFunction<Slice> addresses;
+    private final Splice splice;
+    private final Tiling tiling;
+    private final long positions;
+    private final int terms;
+    private final long chunks;
 
-    static List<Launch> of(ReduceStep step, ToLongFunction<Slice> addresses) {
+    Reduction(ReduceStep step, ToLongFunction<Slice> addresses) {
+        this.step = step;
+        this.addresses = addresses;
+        Domain domain = step.domain();
+        positions = Math.min(step.groupSize(), domain.n()) * (long) domain.h() * domain.w();
+        splice = Splice.of(TightViews.of(step), Tiling.MAX_LANES, addresses);
+        tiling = Tiling.of(positions, domain.c(), splice.lanes(), MAX_ACROSS);
+        terms = termsPerThread(tiling, positions, step.groups());
+        chunks = Tiling.ceil(positions, (long) tiling.down() * terms);
+    }
+
+    /**
+     * Whether the second stage can run that map, which follows the step. Each point of the map must load only its own
+     * sums. It must also load them all, or the arena could give one of its targets the memory of a sum.
+     */
+    boolean canEndWith(MapStep map) {
+        Domain table = new Domain(step.groups(), 1, 1, step.domain().c());
+        List<Slice> sums = step.sums().stream().map(ReduceStep.Sum::target).toList();
+        Set<View> loaded = new Tape(map.values())
+                .loads().stream()
+                        .filter(view -> sums.stream().anyMatch(view.slice()::overlaps))
+                        .collect(toSet());
+        return chunks > 1
+                && map.domain().equals(table)
+                && loaded.equals(
+                        sums.stream().map(sum -> View.dense(sum, table)).collect(toSet()))
+                && map.writes().stream().noneMatch(target -> sums.stream().anyMatch(target::overlaps));
+    }
+
+    /** With a map that it {@link #canEndWith}, or none. */
+    List<Launch> launches(@Nullable MapStep map) {
         Domain domain = step.domain();
         long area = (long) domain.h() * domain.w();
-        long positions = Math.min(step.groupSize(), domain.n()) * area;
-        Splice splice = new Splice(step.terms(), domain, List.of(), addresses);
-        Tiling tiling = Tiling.of(positions, domain.c(), splice.lanes(), MAX_ACROSS);
-        int terms = termsPerThread(tiling, positions, step.groups());
         int depth = Math.min(terms, splice.maxDepth());
-        long chunks = Tiling.ceil(positions, (long) tiling.down() * terms);
         long batch = (long) tiling.down() * depth;
         boolean whole =
                 LongStream.of(step.groupSize(), step.shift(), domain.n()).allMatch(rows -> rows * area % batch == 0);
 
         Source source = new Source("reduce", step.arithmetic())
                 .domain(domain)
+                .constant("SUMS", step.sums().size())
                 .constant("GROUPS", step.groups())
                 .constant("GROUP_SIZE", step.groupSize())
                 .constant("SHIFT", step.shift())
@@ -60,12 +98,12 @@ final class Reduction {
         splice.into(source, depth);
         long blocks = step.groups() * tiling.blocks(positions, terms);
         if (chunks == 1) {
-            return List.of(tiling.launch(source.fill("write", writeTargets(step, source)), blocks));
+            return List.of(tiling.launch(source.fill("write", writeTargets(source)), blocks));
         }
-        Slice partials = Launch.scratch(DataType.F64, chunks * columns(step));
+        Slice partials = Launch.scratch(DataType.F64, chunks * step.sums().size() * step.groups() * domain.c());
         source.operand("partials", partials)
-                .fill("write", "partials.put(((chunk * RESULTS + sum) * GROUPS + group) * C + channel, total);");
-        return List.of(tiling.launch(source, blocks), secondStage(step, partials, chunks));
+                .fill("write", "partials.put(((chunk * SUMS + sum) * GROUPS + group) * C + channel, total);");
+        return List.of(tiling.launch(source, blocks), secondStage(partials, map));
     }
 
     private static int termsPerThread(Tiling tiling, long positions, int groups) {
@@ -82,26 +120,29 @@ final class Reduction {
         return terms;
     }
 
-    private static Launch secondStage(ReduceStep step, Slice partials, long chunks) {
+    private Launch secondStage(Slice partials, @Nullable MapStep map) {
+        long columns = (long) step.groups() * step.domain().c();
         int down = (int) Math.min(MAX_SECOND_STAGE_DOWN, Long.highestOneBit(chunks));
-        int across = (int) Math.min(columns(step), Tiling.BLOCK_THREADS / down);
-        Source source = new Source("reduce_chunks", DataType.F64)
+        int across = (int) Math.min(columns, Tiling.BLOCK_THREADS / down);
+        Source source = new Source("reduce_chunks", map == null ? DataType.F64 : map.arithmetic())
                 .operand("partials", partials)
                 .constant("CHUNKS", chunks)
-                .constant("RESULTS", step.sums().size())
+                .constant("SUMS", step.sums().size())
                 .constant("GROUPS", step.groups())
                 .constant("C", step.domain().c())
                 .constant("ACROSS", across)
-                .constant("DOWN", down);
-        return source.fill("write", writeTargets(step, source))
-                .launch(Tiling.ceil(columns(step), across), across * down);
+                .constant("DOWN", down)
+                .fill("mapped", map != null);
+        source.fill("write", writeTargets(source));
+        if (map == null) {
+            List.of("hoist", "fetch", "compute", "store").forEach(hole -> source.fill(hole, ""));
+        } else {
+            Splice.of(TightViews.of(map), 1, addresses).into(source, 1);
+        }
+        return source.launch(Tiling.ceil(columns, across), across * down);
     }
 
-    private static long columns(ReduceStep step) {
-        return (long) step.sums().size() * step.groups() * step.domain().c();
-    }
-
-    private static String writeTargets(ReduceStep step, Source source) {
+    private String writeTargets(Source source) {
         return IntStream.range(0, step.sums().size())
                 .mapToObj(i -> "if (sum == " + i + ") "
                         + source.operand(step.sums().get(i).target()) + ".put(group * C + channel, total);")

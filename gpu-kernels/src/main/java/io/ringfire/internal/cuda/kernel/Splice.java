@@ -3,9 +3,13 @@ package io.ringfire.internal.cuda.kernel;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.plan.Axis;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Expr;
+import io.ringfire.internal.plan.Fn;
+import io.ringfire.internal.plan.MapStep;
+import io.ringfire.internal.plan.PointwiseStep;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.Tape;
 import io.ringfire.internal.plan.View;
@@ -14,13 +18,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
 /**
- * Writes a step's expressions into three holes of a template. {@code hoist} loads what all positions share, once;
- * {@code fetch} loads the rest, for a thread's position {@code k}; and {@code compute} sets
- * {@code results[i][lane]} to expression i.
+ * Writes a step's expressions into the holes of a template. {@code hoist} loads what all positions share, once;
+ * {@code fetch} loads the rest, for a thread's position {@code k}; {@code compute} sets {@code results[i][lane]} to
+ * expression i; and {@code store} writes the last results to the step's targets.
  */
 final class Splice {
     /** The most positions whose loads a thread has in flight, and the registers that they may take. */
@@ -31,21 +36,31 @@ final class Splice {
     private final List<Expr> roots;
     private final Tape tape;
     private final Map<View, Access> accesses = new HashMap<>();
+    private final List<Access> targets;
     private final int lanes;
 
-    /** {@code written} are the tensors that the step stores a value in for each point. */
-    Splice(List<Expr> roots, Domain domain, List<Slice> written, ToLongFunction<Slice> addresses) {
+    /** Whether the step moves bf16, whose rounding hides the error of the fast GELU. */
+    private final boolean bf16;
+
+    static Splice of(PointwiseStep step, int maxLanes, ToLongFunction<Slice> addresses) {
+        List<View> targets = step.stores().stream().map(MapStep.Store::target).toList();
+        return new Splice(step.values(), step.domain(), targets, maxLanes, addresses);
+    }
+
+    /** The last of the roots go to the targets. */
+    Splice(List<Expr> roots, Domain domain, List<View> written, int maxLanes, ToLongFunction<Slice> addresses) {
         this.roots = roots;
         tape = new Tape(roots);
-        Stream<Slice> read =
-                tape.loads().stream().filter(view -> view.channelStride() == 1).map(View::slice);
+        List<Slice> tensors = Stream.concat(
+                        tape.loads().stream().filter(view -> view.channelStride() == 1), written.stream())
+                .map(View::slice)
+                .toList();
+        bf16 = tensors.stream().anyMatch(slice -> slice.type() == DataType.BF16);
         // A single row of channels has too few points to give a thread several.
-        lanes = Tiling.positions(domain) == 1
-                ? 1
-                : Tiling.lanes(domain.c(), Stream.concat(read, written.stream()).toList());
-        tape.loads()
-                .forEach(view ->
-                        accesses.put(view, Access.of(view, domain, lanes, addresses.applyAsLong(view.slice()))));
+        lanes = Tiling.positions(domain) == 1 ? 1 : Math.min(maxLanes, Tiling.lanes(domain.c(), tensors));
+        Function<View, Access> access = view -> Access.of(view, domain, lanes, addresses.applyAsLong(view.slice()));
+        tape.loads().forEach(view -> accesses.put(view, access.apply(view)));
+        targets = written.stream().map(access).toList();
     }
 
     int lanes() {
@@ -81,7 +96,7 @@ final class Splice {
             } else if (node instanceof Expr.Apply apply) {
                 value = apply.arguments().stream()
                         .map(this::name)
-                        .collect(joining(", ", "fn_" + apply.fn().name().toLowerCase(Locale.ROOT) + "(", ")"));
+                        .collect(joining(", ", function(apply.fn()) + "(", ")"));
             } else if (node instanceof Expr.Index index) {
                 value = coordinate(index.axis()) + (index.modulus() == 0 ? "" : " % " + index.modulus());
             } else {
@@ -92,11 +107,21 @@ final class Splice {
         for (int i = 0; i < roots.size(); i++) {
             compute.add("results[" + i + "][lane] = " + name(roots.get(i)) + ";");
         }
+        List<String> store = new ArrayList<>();
+        for (Access target : targets) {
+            store.add(target.store(source, "results[" + (roots.size() - targets.size() + store.size()) + "]"));
+        }
         source.constant("DEPTH", depth)
                 .constant("RESULTS", roots.size())
                 .fill("hoist", String.join("\n", hoist))
                 .fill("fetch", String.join("\n", fetch))
-                .fill("compute", String.join("\n", compute));
+                .fill("compute", String.join("\n", compute))
+                .fill("store", String.join("\n", store));
+    }
+
+    private String function(Fn fn) {
+        boolean fast = bf16 && (fn == Fn.GELU || fn == Fn.GELU_SLOPE);
+        return (fast ? "fast_" : "fn_") + fn.name().toLowerCase(Locale.ROOT);
     }
 
     private String name(Expr node) {

@@ -3,8 +3,10 @@ package io.ringfire.internal.cuda.kernel;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Expr;
 import io.ringfire.internal.plan.MapStep;
+import io.ringfire.internal.plan.PointwiseStep;
 import io.ringfire.internal.plan.ReduceStep;
 import io.ringfire.internal.plan.View;
+import java.util.List;
 
 /**
  * Cuts each view's slice down to the elements from the first that it reaches to the last. A kernel's text holds shifts
@@ -14,38 +16,25 @@ final class TightViews {
     private TightViews() {}
 
     static MapStep of(MapStep step) {
-        Domain domain = step.domain();
-        return new MapStep(
-                step.label(),
-                domain,
-                step.arithmetic(),
-                step.stores().stream()
-                        .map(store -> new MapStep.Store(of(store.target(), domain), of(store.value(), domain)))
-                        .toList());
+        return new MapStep(step.label(), step.domain(), step.arithmetic(), storesOf(step));
     }
 
     static ReduceStep of(ReduceStep step) {
-        return new ReduceStep(
-                step.label(),
-                step.domain(),
-                step.arithmetic(),
-                step.groupSize(),
-                step.shift(),
-                step.groups(),
+        return step.with(
                 step.sums().stream()
                         .map(sum -> new ReduceStep.Sum(sum.target(), of(sum.term(), step.domain())))
-                        .toList());
+                        .toList(),
+                storesOf(step));
     }
 
     static Expr of(Expr node, Domain domain) {
-        if (node instanceof Expr.Apply apply) {
-            return new Expr.Apply(
-                    apply.fn(),
-                    apply.arguments().stream()
-                            .map(argument -> of(argument, domain))
-                            .toList());
-        }
-        return node instanceof Expr.Load load ? Expr.load(of(load.view(), domain)) : node;
+        return node.replaceLoads(load -> Expr.load(of(load.view(), domain)));
+    }
+
+    private static List<MapStep.Store> storesOf(PointwiseStep step) {
+        return step.stores().stream()
+                .map(store -> new MapStep.Store(of(store.target(), step.domain()), of(store.value(), step.domain())))
+                .toList();
     }
 
     private static View of(View view, Domain domain) {

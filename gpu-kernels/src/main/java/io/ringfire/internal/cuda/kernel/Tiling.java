@@ -10,7 +10,7 @@ import java.util.List;
  */
 record Tiling(int lanes, int across, int down, int columnBlocks) {
     static final int BLOCK_THREADS = 256;
-    private static final int MAX_LANES = 8;
+    static final int MAX_LANES = 8;
 
     /** As many lanes as make 16 bytes of the narrowest tensor, if they divide the channels. */
     static int lanes(int channels, List<Slice> tensors) {

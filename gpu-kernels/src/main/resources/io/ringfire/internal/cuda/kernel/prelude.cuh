@@ -142,3 +142,15 @@ template <class R> INLINE R fn_gelu(R a) { return a * normal_distribution(a); }
 template <class R> INLINE R fn_gelu_slope(R a) {
   return normal_distribution(a) + a * R(0.39894228040143268) * exp(R(-0.5) * a * a);
 }
+
+// GELU for steps in bf16: one exponential and one reciprocal, both in hardware. The distribution function is formula
+// 26.2.17 of Abramowitz and Stegun, whose absolute error is below 1e-7.
+INLINE float fast_density(float a) { return 0.39894228f * __expf(-0.5f * a * a); }
+INLINE float fast_distribution(float a) {
+  const float t = __fdividef(1.0f, 1.0f + 0.2316419f * fabsf(a));
+  const float series = t * (0.31938153f + t * (-0.356563782f + t * (1.781477937f + t * (-1.821255978f + t * 1.330274429f))));
+  const float tail = fast_density(a) * series;
+  return a < 0 ? tail : 1.0f - tail;
+}
+INLINE float fast_gelu(float a) { return a * fast_distribution(a); }
+INLINE float fast_gelu_slope(float a) { return fast_distribution(a) + a * fast_density(a); }

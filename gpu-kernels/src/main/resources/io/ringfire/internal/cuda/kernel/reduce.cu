@@ -1,5 +1,6 @@
 // ReduceStep, first stage. A block sums one chunk of one group's positions, for ACROSS * LANES channels. A thread adds
-// ROUNDS * DEPTH terms, at most 64; from there on the sums are in fp64, and in a fixed order.
+// ROUNDS * DEPTH terms, at most 64; from there on the sums are in fp64, and in a fixed order. The first SUMS results are
+// terms, and the others are stored.
 extern "C" __global__ void __launch_bounds__(${threads}) ${name}(${operands}) {
   ${constants}
   const Index first_channel = blockIdx.x % COLUMN_BLOCKS * (ACROSS * LANES);
@@ -7,7 +8,7 @@ extern "C" __global__ void __launch_bounds__(${threads}) ${name}(${operands}) {
   const Index c = first_channel + threadIdx.x % ACROSS * LANES;
   const Index begin = (clamp<Index>(group * GROUP_SIZE, SHIFT, SHIFT + N) - SHIFT) * (H * W);
   const Index end = (clamp<Index>((group + 1) * GROUP_SIZE, SHIFT, SHIFT + N) - SHIFT) * (H * W);
-  real sums[RESULTS][LANES] = {};
+  real sums[SUMS][LANES] = {};
   if (c < C) {
     ${hoist}
     Index first = begin + chunk * (ROUNDS * DEPTH * DOWN) + threadIdx.x / ACROSS;
@@ -28,7 +29,10 @@ extern "C" __global__ void __launch_bounds__(${threads}) ${name}(${operands}) {
         for (int lane = 0; lane < LANES; lane++) {
           ${compute}
 #pragma unroll
-          for (int sum = 0; sum < RESULTS; sum++) sums[sum][lane] += WHOLE || p < end ? results[sum][lane] : real(0);
+          for (int sum = 0; sum < SUMS; sum++) sums[sum][lane] += WHOLE || p < end ? results[sum][lane] : real(0);
+        }
+        if (WHOLE || p < end) {
+          ${store}
         }
       }
     }
@@ -37,7 +41,7 @@ extern "C" __global__ void __launch_bounds__(${threads}) ${name}(${operands}) {
   // The padding spreads a warp's reads over the banks.
   __shared__ real tile[LANES][ACROSS * DOWN + 4];
 #pragma unroll
-  for (int sum = 0; sum < RESULTS; sum++) {
+  for (int sum = 0; sum < SUMS; sum++) {
 #pragma unroll
     for (int lane = 0; lane < LANES; lane++) tile[lane][threadIdx.x] = sums[sum][lane];
     __syncthreads();

@@ -1,25 +1,47 @@
-// ReduceStep, second stage: adds up `partials`, which is [CHUNKS, RESULTS, GROUPS, C]. DOWN is a power of two.
+// ReduceStep, second stage: adds up `partials`, which is [CHUNKS, SUMS, GROUPS, C]. DOWN is a power of two. The thread
+// that writes a group's sums for one channel then runs the map that follows, if there is one, at that point.
 extern "C" __global__ void __launch_bounds__(${threads}) ${name}(${operands}) {
   ${constants}
-  constexpr Index COLUMNS = RESULTS * GROUPS * C;
+  constexpr Index COLUMNS = GROUPS * C;
   const Index column = blockIdx.x * ACROSS + threadIdx.x % ACROSS, row = threadIdx.x / ACROSS;
-  double total = 0;
+  double totals[SUMS] = {};
   if (column < COLUMNS) {
-#pragma unroll 16
+#pragma unroll 8
     for (Index i = 0; i < (CHUNKS + DOWN - 1) / DOWN; i++) {
       const Index chunk = i * DOWN + row;
-      total += CHUNKS % DOWN == 0 || chunk < CHUNKS ? partials.get(chunk * COLUMNS + column) : 0.0;
+#pragma unroll
+      for (int sum = 0; sum < SUMS; sum++) {
+        totals[sum] += CHUNKS % DOWN == 0 || chunk < CHUNKS ? partials.get((chunk * SUMS + sum) * COLUMNS + column) : 0.0;
+      }
     }
   }
-  __shared__ double tile[ACROSS * DOWN];
+  __shared__ double tile[SUMS][ACROSS * DOWN];
 #pragma unroll
   for (Index half = DOWN / 2; half > 0; half /= 2) {
-    if (row >= half && row < 2 * half) tile[threadIdx.x] = total;
+#pragma unroll
+    for (int sum = 0; sum < SUMS; sum++) {
+      if (row >= half && row < 2 * half) tile[sum][threadIdx.x] = totals[sum];
+    }
     __syncthreads();
-    if (row < half) total += tile[threadIdx.x + half * ACROSS];
+#pragma unroll
+    for (int sum = 0; sum < SUMS; sum++) {
+      if (row < half) totals[sum] += tile[sum][threadIdx.x + half * ACROSS];
+    }
   }
-  if (row == 0 && column < COLUMNS) {
-    const Index sum = column / (GROUPS * C), group = column / C % GROUPS, channel = column % C;
+  if (row != 0 || column >= COLUMNS) return;
+  const Index group = column / C, channel = column % C;
+#pragma unroll
+  for (int sum = 0; sum < SUMS; sum++) {
+    const double total = totals[sum];
     ${write}
   }
+#if ${mapped}
+  constexpr int k = 0, lane = 0;
+  const Index p = group, n = group, h = 0, w = 0, c = channel;
+  real results[RESULTS][1];
+  ${hoist}
+  ${fetch}
+  ${compute}
+  ${store}
+#endif
 }
