@@ -6,7 +6,9 @@ import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Augmentation;
 import io.ringfire.nn.Recipe;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -27,6 +29,11 @@ public final class StepBenchmark {
     }
 
     private StepBenchmark() {}
+
+    /** How long to run untimed by default. On a CPU, the JIT compiler competes with the steps for longer. */
+    public static Duration usualWarmUp(boolean gpu) {
+        return Duration.ofSeconds(gpu ? 2 : 10);
+    }
 
     /** Sizes that the network leaves to the data are CIFAR-10's. */
     public static Graph complete(Graph network) {
@@ -75,6 +82,25 @@ public final class StepBenchmark {
                     .toList();
             return new Result(samples.get(SAMPLES / 2), trainer.memoryBytes() - trainer.rowBytes());
         }
+    }
+
+    /** The figures to print. Times are those of the rank that computes the longest, and memory is the most that a rank holds. */
+    public static Map<String, Object> figures(List<Result> ranks, int batchSize) {
+        Result busiest = Collections.max(
+                ranks, Comparator.comparingDouble(rank -> rank.timing().compute()));
+        Timing timing = busiest.timing();
+        long memory = ranks.stream().mapToLong(Result::memoryBytes).max().orElseThrow();
+        Map<String, Object> figures = new LinkedHashMap<>();
+        figures.put("step_ms", rounded(1e3 * busiest.stepSeconds()));
+        figures.put("wait_ms", rounded(1e3 * (timing.total() - timing.compute()) / timing.steps()));
+        figures.put("samples_per_s", Math.round(batchSize / busiest.stepSeconds()));
+        figures.put("memory_mib", rounded(memory / (double) (1 << 20)));
+        return figures;
+    }
+
+    /** To the three decimals that benchmarks print. */
+    public static double rounded(double value) {
+        return Math.round(1e3 * value) / 1e3;
     }
 
     private static Timing time(Trainer trainer, int steps) {

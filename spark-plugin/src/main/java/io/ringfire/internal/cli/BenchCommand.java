@@ -14,12 +14,9 @@ import io.ringfire.internal.spark.Settings;
 import io.ringfire.internal.train.Control;
 import io.ringfire.internal.train.Execution;
 import io.ringfire.internal.train.StepBenchmark;
-import io.ringfire.internal.train.Timing;
 import io.ringfire.internal.train.Trainer;
 import io.ringfire.internal.train.TrainingSpec;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,10 +34,6 @@ import picocli.CommandLine.Option;
 final class BenchCommand {
     private BenchCommand() {}
 
-    private static double rounded(double value) {
-        return Math.round(1e3 * value) / 1e3;
-    }
-
     static final class WarmUp {
         @Option(
                 names = "--warm-up",
@@ -50,9 +43,11 @@ final class BenchCommand {
         private @Nullable Integer seconds;
 
         Duration on(boolean gpu) {
-            int chosen = seconds != null ? seconds : gpu ? 2 : 10;
-            require(chosen >= 0, "--warm-up must be 0 or more seconds, not %d", chosen);
-            return Duration.ofSeconds(chosen);
+            if (seconds == null) {
+                return StepBenchmark.usualWarmUp(gpu);
+            }
+            require(seconds >= 0, "--warm-up must be 0 or more seconds, not %d", seconds);
+            return Duration.ofSeconds(seconds);
         }
     }
 
@@ -151,25 +146,14 @@ final class BenchCommand {
             return Console.result(fields(device, results));
         }
 
-        /** Times are those of the rank that computes the longest, and memory that of the rank that holds the most. */
         private Map<String, Object> fields(Device device, List<StepBenchmark.Result> ranks) {
-            StepBenchmark.Result busiest = Collections.max(
-                    ranks, Comparator.comparingDouble(rank -> rank.timing().compute()));
-            Timing timing = busiest.timing();
-            long memory = ranks.stream()
-                    .mapToLong(StepBenchmark.Result::memoryBytes)
-                    .max()
-                    .orElseThrow();
             Map<String, Object> fields = new LinkedHashMap<>();
             fields.put("model", model);
             fields.put("batch_size", batchSize);
             fields.put("workers", ranks.size());
             fields.put("device", device.kind());
             fields.put("precision", device.precisionName());
-            fields.put("step_ms", rounded(1e3 * busiest.stepSeconds()));
-            fields.put("wait_ms", rounded(1e3 * (timing.total() - timing.compute()) / timing.steps()));
-            fields.put("samples_per_s", Math.round(batchSize / busiest.stepSeconds()));
-            fields.put("memory_mib", rounded(memory / (double) (1 << 20)));
+            fields.putAll(StepBenchmark.figures(ranks, batchSize));
             return fields;
         }
     }
@@ -197,7 +181,7 @@ final class BenchCommand {
             Map<String, Object> fields = new LinkedHashMap<>();
             fields.put("workers", workers);
             fields.put("bytes", bytes);
-            fields.put("ms", rounded(AllReduceBenchmark.medianMillis(workers, bytes, warmUp.on(false))));
+            fields.put("ms", StepBenchmark.rounded(AllReduceBenchmark.medianMillis(workers, bytes, warmUp.on(false))));
             return Console.result(fields);
         }
     }

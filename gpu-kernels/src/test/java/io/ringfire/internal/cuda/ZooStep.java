@@ -1,0 +1,45 @@
+package io.ringfire.internal.cuda;
+
+import static io.ringfire.internal.common.BadInputException.require;
+
+import io.ringfire.internal.backend.Backend;
+import io.ringfire.internal.common.Json;
+import io.ringfire.internal.graph.GraphJson;
+import io.ringfire.internal.planner.Planner;
+import io.ringfire.internal.train.Collectives;
+import io.ringfire.internal.train.Control;
+import io.ringfire.internal.train.Execution;
+import io.ringfire.internal.train.StepBenchmark;
+import io.ringfire.internal.train.Trainer;
+import io.ringfire.internal.train.TrainingSpec;
+import io.ringfire.nn.Networks;
+import java.util.List;
+
+/** For bench/gpu-check: what {@code ringfire bench step --device cuda} measures on one worker, without Spark's jars. */
+final class ZooStep {
+    private static final String TUNE = "--tune";
+    private static final String NO_CHECKS = "--no-checks";
+    private static final String USAGE = "the arguments are MODEL BATCH_SIZE [--tune] [--no-checks]";
+
+    private ZooStep() {}
+
+    public static void main(String[] arguments) {
+        require(arguments.length >= 2 && arguments[1].matches("[0-9]+"), USAGE);
+        List<String> flags = List.of(arguments).subList(2, arguments.length);
+        require(List.of(TUNE, NO_CHECKS).containsAll(flags), USAGE);
+        int batchSize = Integer.parseInt(arguments[1]);
+        try (Backend backend = CudaBackend.open(CudaCardTest.OPTIONS)) {
+            System.err.println("Timing on " + backend.description());
+            StepBenchmark.Result result = StepBenchmark.run(
+                    StepBenchmark.complete(GraphJson.of(Networks.named(arguments[0]))),
+                    new TrainingSpec.Batching(batchSize, 0, 0, false),
+                    new Execution(
+                            List.of(),
+                            flags.contains(TUNE),
+                            Planner.Options.DEFAULT.withChecks(!flags.contains(NO_CHECKS))),
+                    new Trainer.Rank(backend, backend.precisions().get(0), Collectives.ALONE, Control.NONE),
+                    StepBenchmark.usualWarmUp(true));
+            System.out.println(Json.write(StepBenchmark.figures(List.of(result), batchSize)));
+        }
+    }
+}
