@@ -301,6 +301,7 @@ class Runs(Case):
             "ZooStep": printing(step_ms=3),
             "pytorch_step": "python3 -c 'import torch_that_is_missing'",
             "Main train": "echo 'ringfire: out of memory'; echo 'The log has the details' > ringfire-1.log; exit 1",
+            "CudaCardTest": r"printf 'xJUnit Jupiter > A > b() :: FAILED\n\tExpected 1\n\tbut got 2\n\t\tat A.b\n'",
             "StepContract": "echo 'no tests were found'",
             "FastRecipe": "printf '#  SIGSEGV at 0x1\\n# Problematic frame:\\n# C  [libcudnn.so]\\n'; exit 134",
         }
@@ -308,6 +309,7 @@ class Runs(Case):
             "compiled-lenet": "step_ms is 0",
             "speed": "3.00 ms; ModuleNotFoundError: No module named 'torch_that_is_missing'",
             "accuracy": r"out of memory \(exit status 1\)",
+            "contract": r"1 failed, 0 skipped; A > b\(\): Expected 1 but got 2  \[",
             "step-contract": "no test ran",
             "fast-contract": r"SIGSEGV .* C \[libcudnn.so\]",
         }

@@ -14,8 +14,8 @@ CAUSES = [
     r'^Exception in thread "main" (.*)',
     r"^Traceback .*\n(?:\s.*\n)+(\S.*)",
 ]
-# A line of JUnit's --details=testfeed. A failure's message follows, indented less than its stack trace.
-TEST_EVENT = re.compile(r"JUnit Jupiter > (.*) :: ([A-Z]+)$((?:\n(?!\t\t|JUnit Jupiter > ).*){0,12})", re.MULTILINE)
+# A line of JUnit's --details=testfeed. A failure's message follows, indented by one tab, and its stack trace by two.
+TEST_EVENT = re.compile(r"JUnit Jupiter > (.*) :: ([A-Z]+)$((?:\n\t(?!\t).*)*)", re.MULTILINE)
 
 
 def one_line(text: str) -> str:

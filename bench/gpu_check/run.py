@@ -16,6 +16,7 @@ from .host import Host, library_settings
 
 Command = Sequence[str | Path]
 POLL_SECONDS = 0.05
+KILL_SECONDS = 15
 
 
 class Failed(Exception):
@@ -68,8 +69,7 @@ class Run:
         with self.log.open("a") as log:
             print("$", shlex.join(map(str, command)), file=log, flush=True)
             start = log.tell()
-            # Leaving the block closes the keeper's input, which makes it kill the command.
-            with subprocess.Popen(
+            keeper = subprocess.Popen(
                 [sys.executable, "-I", Path(__file__).with_name("keeper.py"), *command],
                 stdin=subprocess.PIPE,
                 stdout=log,
@@ -77,9 +77,14 @@ class Run:
                 cwd=self.scratch,
                 env=self.environment(),
                 start_new_session=True,
-            ) as keeper:
-                while (status := keeper.poll()) is None and time.monotonic() < min(limit, self.deadline.end):
-                    time.sleep(POLL_SECONDS)
+            )
+        while (status := keeper.poll()) is None and time.monotonic() < min(limit, self.deadline.end):
+            time.sleep(POLL_SECONDS)
+        try:
+            # This closes the keeper's input, which makes it kill what is left of the command.
+            keeper.communicate(timeout=KILL_SECONDS)
+        except subprocess.TimeoutExpired:
+            raise Failed(f"a process outlived SIGKILL by {KILL_SECONDS} s; the driver may hang") from None
         text = self.log.read_bytes()[start:].decode(errors="replace")
         if status is None:
             stopped = self.deadline.passed()
