@@ -23,6 +23,16 @@ SCRIPT = layout.HOME / "bench/gpu-check"
 Rows = dict[str, dict[str, Any]]
 
 
+def printing(**values: float | str) -> str:
+    return f"echo '{json.dumps(values)}'"
+
+
+PASSING_PROBE = printing(card="A card", description="a card")
+PASSING_TEST = "echo 'JUnit Jupiter > A > b() :: SUCCESSFUL'"
+# The grandchild leaves the process group, and its parent ends.
+HANGING = "echo 'JUnit Jupiter > A > hangs() :: STARTED'; (setsid tail -f /dev/null &); echo waiting; tail -f /dev/null"
+
+
 class Case(unittest.TestCase):
     """Each test has a folder, and an environment with only Python, the shell's tools and g++ on the PATH."""
 
@@ -137,7 +147,8 @@ class Pieces(Case):
         return [str(root / "jre/bin/java"), "-cp", jars, f"io.ringfire.internal.cuda.{main}"]
 
     def on_the_fake(self) -> Path:
-        self.environment["LD_LIBRARY_PATH"] = self.fake
+        # These JVMs are too short-lived to gain from the optimizing compiler.
+        self.environment |= {"LD_LIBRARY_PATH": self.fake, "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1"}
         return self.shared / "gpu-check/run"
 
     def test_pieces_are_numbered_and_under_60_mib(self) -> None:
@@ -167,7 +178,11 @@ class Pieces(Case):
 
     def test_the_step_benchmark_runs_without_spark(self) -> None:
         self.on_the_fake()
-        figures = json.loads(subprocess.check_output([*self.java("ZooStep"), "mlp", "2"], env=self.environment))
+        ended = subprocess.run(
+            [*self.java("ZooStep"), "mlp", "2"], env=self.environment, capture_output=True, text=True
+        )
+        self.assertEqual(ended.returncode, 0, ended.stderr)
+        figures = json.loads(ended.stdout)
         self.assertAlmostEqual(figures["samples_per_s"], 2000 / figures["step_ms"], delta=1)
         self.assertGreater(figures["memory_mib"], 0)
 
@@ -184,13 +199,14 @@ class Pieces(Case):
 
     def test_a_failed_test_is_named_in_its_row_with_its_message(self) -> None:
         jre = self.shared / "gpu-check/jre/bin/java"
-        java = self.script("j", f'case "$*" in *ConsoleLauncher*) export RINGFIRE_GPU=GPU-77;; esac; exec {jre} "$@"')
+        java = self.script("j", f'case "$*" in *CardProbe) {PASSING_PROBE};; *) exec {jre} "$@";; esac')
+        self.environment["RINGFIRE_GPU"] = "GPU-77"
         printed = self.finish(self.on_the_fake(), "--java", java, "--only", "fast-contract", status=1)
         self.assertRegex(printed, r"fast-contract +fail .* 0 passed, .*CudaCardFastRecipeTest > \w+\(.*: .*GPU-77")
 
     def test_jars_takes_a_folder_of_pieces_and_an_incomplete_piece_is_named(self) -> None:
         pieces = shutil.copytree(self.shared / "pieces", self.folder / "pieces")
-        java = self.script("j", """echo '{"card": "A card", "description": "a card"}'""")
+        java = self.script("j", PASSING_PROBE)
         self.finish(SCRIPT, "--jars", pieces, "--java", java, "--only", "accuracy", status=0)
         self.assertNotIn("CIFAR-10", self.rows()["accuracy"]["cause"])
         (pieces / "gpu-check/cifar-10/test_batch.bin").write_text("#")
@@ -244,21 +260,12 @@ class Packing(Case):
             pack.later_pieces({"spark": {"huge": pack.compress_once("huge", self.noise("huge", 60_000))}}, None)
 
 
-def printing(**values: float | str) -> str:
-    return f"echo '{json.dumps(values)}'"
-
-
-PASSING_TEST = "echo 'JUnit Jupiter > A > b() :: SUCCESSFUL'"
-# The grandchild leaves the process group, and its parent ends.
-HANGING = "echo 'JUnit Jupiter > A > hangs() :: STARTED'; (setsid tail -f /dev/null &); echo waiting; tail -f /dev/null"
-
-
 class Runs(Case):
     """From the checkout, with a shell script in place of Java and PyTorch."""
 
     def answering(self, answers: dict[str, str]) -> list[str | Path]:
         """The script runs the answer of the first key that its arguments contain."""
-        answers = {"CardProbe": printing(card="A card", description="a card")} | answers
+        answers = {"CardProbe": PASSING_PROBE} | answers
         cases = "\n".join(f'*"{key}"*) {answer};;' for key, answer in answers.items())
         program = self.script("program", f'case "$*" in\n{cases}\nesac')
         peers = self.script("pytorch_step.py", "").parent

@@ -28,7 +28,6 @@ Manifest = dict[str, dict[str, dict[str, int]]]
 
 SUITES = {"kernels": "gpu-kernels", "system": "src/test"}
 BUILD = ["-DskipTests", "package", "dependency:build-classpath", "-Dmdep.outputFile=target/test.classpath"]
-# JUnit's console launcher, which only the system tests declare.
 LAUNCHER_JARS = ("junit-platform-", "open-test-reporting-")
 # No check needs these: oneDNN, Spark's stores for recovery and streaming, and the tools of other tests.
 UNUSED_JARS = (
@@ -81,16 +80,19 @@ def stage(folder: Path) -> None:
             return f"{SPARK_JARS}/{jar.name}"
         return link(f"{OWN_JARS if jar.is_relative_to(HOME) else LIBRARIES}/{jar.name}", jar)
 
-    launcher = [jar for jar in class_path(SUITES["system"]) if jar.name.startswith(LAUNCHER_JARS)]
+    # The kernel suite declares neither a launcher nor a logger, so it borrows them from other modules' tests.
+    borrowed = [jar for jar in class_path(SUITES["system"]) if jar.name.startswith(LAUNCHER_JARS)]
+    borrowed += [jar for jar in class_path("nn") if jar.name.startswith("slf4j-simple-")]
     scripts = [script for pattern in SCRIPTS for script in (HOME / "bench").glob(pattern)]
     spark = [jar for jar in (HOME / SPARK_JARS).glob("*.jar") if not jar.name.startswith(UNUSED_JARS)]
     for file in [HOME / JVM_OPTIONS, HOME / RINGFIRE_JAR, *scripts, *spark]:
         link(str(file.relative_to(HOME)), file)
     (folder / OWN_JARS).mkdir()
     for suite, module in SUITES.items():
+        jars = class_path(module) + (borrowed if suite == "kernels" else [])
         path = [
             make_jar(f"{OWN_JARS}/{suite}-tests.jar", HOME / module / "target/test-classes"),
             make_jar(f"{OWN_JARS}/{suite}.jar", HOME / module / "target/classes"),
-            *(place(jar, suite) for jar in dict.fromkeys([*class_path(module), *launcher])),
+            *(place(jar, suite) for jar in dict.fromkeys(jars)),
         ]
         (folder / f"{suite}.classpath").write_text("\n".join(path) + "\n")
