@@ -143,6 +143,8 @@
             <trimStackTrace>false</trimStackTrace>
             <environmentVariables>
               <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
+              <!-- Keeps tests out of the user's own cache of compiled kernels. -->
+              <XDG_CACHE_HOME>${project.build.directory}/cache</XDG_CACHE_HOME>
             </environmentVariables>
             <systemPropertyVariables>
               <ringfire.root>${maven.multiModuleProjectDirectory}</ringfire.root>

@@ -168,7 +168,7 @@ def main() -> int:
     if "gpu" in args.only and shutil.which("nvidia-smi") is None:
         print("\nThere is no GPU, so its rows were not measured.")
     elif "gpu" in args.only:
-        options = ["--peers", args.peers, "--python", sys.executable, "--only", *GPU_ROWS]
+        options = ["--peers", args.peers, "--python", sys.executable, "--deadline", "3600", "--only", *GPU_ROWS]
         missed |= subprocess.run([ROOT / "bench" / "gpu-check", *options], check=False).returncode != 0
     return int(missed)
 

@@ -12,19 +12,22 @@
 
 namespace {
 enum Status { OK = 0, NOT_READY = 1001, BAD_PARAM = 2000, NOT_SUPPORTED = 3000, EXECUTION_FAILED = 5000 };
-enum Kind { CONVOLUTION = 1, ENGINE = 2, CONFIG = 3, HEURISTICS = 4, PLAN = 5, FORWARD = 10, BACKWARD_FILTER = 11,
+enum Kind { CONVOLUTION = 1, ENGINE = 2, CONFIG = 3, HEURISTICS = 4, PLAN = 5, KNOB = 7, FORWARD = 10, BACKWARD_FILTER = 11,
             BACKWARD_DATA = 12, GRAPH = 15, PACK = 16, TENSOR = 17 };
-enum Type { HANDLE = 0, DATA_TYPE = 1, INT64 = 3, FLOAT = 4, POINTER = 6, MODE = 7, HEUR_MODE = 8, NOTE = 11, DESCRIPTOR = 15 };
+enum Type { HANDLE = 0, DATA_TYPE = 1, INT64 = 3, FLOAT = 4, POINTER = 6, MODE = 7, HEUR_MODE = 8, KNOB_TYPE = 9,
+            NOTE = 11, DESCRIPTOR = 15, BEHAVIOR = 19, CHAR = 24 };
 constexpr int FP32 = 0, BF16 = 9, ONE = 0x3f800000;
 
-// The attributes that may be set, all of which must be: on what, their type and count, and the kind that they refer to.
-struct Attribute { int owner, type, count, target; };
+// The attributes that may be set: on what, their type and count, and the kind that they refer to.
+struct Attribute { int owner, type, count, target; bool optional; };
 const std::map<int, Attribute> ATTRIBUTES = {
     {100, {CONVOLUTION, DATA_TYPE, 1}}, {101, {CONVOLUTION, MODE, 1}}, {102, {CONVOLUTION, INT64, 2}},
     {103, {CONVOLUTION, INT64, 2}}, {104, {CONVOLUTION, INT64, 2}}, {105, {CONVOLUTION, INT64, 2}},
     {106, {CONVOLUTION, INT64, 1}},
     {200, {HEURISTICS, HEUR_MODE, 1}}, {201, {HEURISTICS, DESCRIPTOR, 1, GRAPH}},
+    {300, {CONFIG, DESCRIPTOR, 1, ENGINE}}, {302, {CONFIG, DESCRIPTOR, 1, KNOB, true}},
     {400, {PLAN, HANDLE, 1}}, {401, {PLAN, DESCRIPTOR, 1, CONFIG}},
+    {600, {KNOB, KNOB_TYPE, 1}}, {601, {KNOB, INT64, 1}},
     {700, {FORWARD, FLOAT, 1}}, {701, {FORWARD, FLOAT, 1}}, {702, {FORWARD, DESCRIPTOR, 1, CONVOLUTION}},
     {703, {FORWARD, DESCRIPTOR, 1, TENSOR}}, {704, {FORWARD, DESCRIPTOR, 1, TENSOR}}, {705, {FORWARD, DESCRIPTOR, 1, TENSOR}},
     {706, {BACKWARD_DATA, FLOAT, 1}}, {707, {BACKWARD_DATA, FLOAT, 1}}, {708, {BACKWARD_DATA, DESCRIPTOR, 1, CONVOLUTION}},
@@ -36,7 +39,8 @@ const std::map<int, Attribute> ATTRIBUTES = {
     {800, {GRAPH, HANDLE, 1}}, {801, {GRAPH, DESCRIPTOR, 1, -1}},
     {900, {TENSOR, INT64, 1}}, {901, {TENSOR, DATA_TYPE, 1}}, {902, {TENSOR, INT64, 4}}, {903, {TENSOR, INT64, 4}},
     {906, {TENSOR, INT64, 1}},
-    {1000, {PACK, INT64, 3}}, {1001, {PACK, POINTER, 3}}, {1003, {PACK, POINTER, 1}}};
+    {1000, {PACK, INT64, 3}}, {1001, {PACK, POINTER, 3}}, {1003, {PACK, POINTER, 1}},
+    {1300, {ENGINE, DESCRIPTOR, 1, GRAPH}}, {1301, {ENGINE, INT64, 1}}};
 
 struct Engine { std::vector<int> notes; bool builds, right_in_fp32, right_in_bf16; int64_t workspace; };
 const Engine ENGINES[] = {
@@ -44,25 +48,31 @@ const Engine ENGINES[] = {
     {{9, 0, 2}, true, false, false, 0},     // sums in reduced precision
     {{}, false, true, true, 0},             // is offered, but does not build
     {{}, true, true, true, int64_t(8) << 30},
-    {{0}, true, false, true, 70000},        // tensor cores
+    {{0}, true, false, true, 70000},        // tensor cores, and compiled at run time
     {{1}, true, false, true, 0},            // converts its inputs down
     {{3}, true, false, true, 0},            // FFT
     {{9, 5}, true, false, true, 0},         // Winograd
     {{6}, true, false, true, 0},
     {{9}, true, true, true, 50000}};
-constexpr int LAST_ENGINE = std::size(ENGINES) - 1;
+constexpr int LAST_ENGINE = std::size(ENGINES) - 1, COMPILED_ENGINE = 4;
+
+// The engine at place i has the global index 10 + i. The last has one knob, which must be set so.
+constexpr int FIRST_INDEX = 10, TILE_KNOB = 2, TILE = -7;
 
 struct Tensor { int64_t uid, alignment, type, size[4], stride[4]; };
 struct Problem { int pass; Tensor x, w, y; int64_t stride[2], padding[2], dilation[2], groups; };
 struct Handle { void* stream; };
 struct Descriptor {
   int kind;
-  bool finished = false, has_run = false;
+  bool finished = false, has_run = false, restored = false;
   std::map<int, std::vector<int64_t>> values;
   Problem problem = {};
   int engine = 0;
   Descriptor& at(int attribute) { return *(Descriptor*) values[attribute][0]; }
 };
+
+// A serialized plan.
+struct Image { Problem problem; int engine; };
 
 thread_local std::string last_error;
 #define REQUIRE(condition, status) do { if (!(condition)) return last_error = #condition, status; } while (0)
@@ -114,6 +124,7 @@ std::vector<int> offered(Descriptor& heuristics) {
   std::vector<int> engines;
   for (int i = 0; i < (knob("no exact engine") ? 3 : LAST_ENGINE) && !fallback; i++) engines.push_back(i);
   if (!knob("no exact engine") && (fallback || heuristics.problem.pass != BACKWARD_FILTER)) engines.push_back(LAST_ENGINE);
+  if (knob("heuristics reversed")) std::reverse(engines.begin(), engines.end());
   return engines;
 }
 
@@ -139,6 +150,9 @@ void write(const Tensor& tensor, void* data, const std::vector<double>& values, 
 
 void convolve(const Problem& p, void* const data[3], bool right) {
   std::vector<double> x = read(p.x, data[0]), w = read(p.w, data[1]), y = read(p.y, data[2]);
+  const auto is_flat = [](const std::vector<double>& v) { return std::equal(v.begin() + 1, v.end(), v.begin()); };
+  knob("convolutions")++;
+  knob("convolutions of constants") += is_flat(p.pass == BACKWARD_DATA ? y : x) || is_flat(p.pass == BACKWARD_FILTER ? y : w);
   std::vector<double>& result = p.pass == FORWARD ? y : p.pass == BACKWARD_DATA ? x : w;
   std::fill(result.begin(), result.end(), 0);
   double* out = y.data();
@@ -207,7 +221,13 @@ EXPORT int cudnnBackendDestroyDescriptor(Descriptor* descriptor) {
 
 EXPORT int cudnnBackendSetAttribute(Descriptor* descriptor, int name, int type, int64_t count, const void* array) {
   LOCKED;
-  REQUIRE(is_descriptor(descriptor) && !descriptor->finished && ATTRIBUTES.count(name), BAD_PARAM);
+  REQUIRE(is_descriptor(descriptor) && !descriptor->finished, BAD_PARAM);
+  if (name == 405) {
+    REQUIRE(descriptor->kind == PLAN && type == CHAR && count == sizeof(Image) && !knob("plans are not portable"), BAD_PARAM);
+    const Image& image = *(const Image*) array;
+    return descriptor->problem = image.problem, descriptor->engine = image.engine, descriptor->restored = true, OK;
+  }
+  REQUIRE(ATTRIBUTES.count(name), BAD_PARAM);
   const Attribute& attribute = ATTRIBUTES.at(name);
   REQUIRE(attribute.owner == descriptor->kind && attribute.type == type && attribute.count == count, BAD_PARAM);
   const bool wide = type == HANDLE || type == INT64 || type == POINTER || type == DESCRIPTOR;
@@ -218,7 +238,7 @@ EXPORT int cudnnBackendSetAttribute(Descriptor* descriptor, int name, int type, 
     Descriptor* other = (Descriptor*) values[0];
     REQUIRE(is_descriptor(other) && other->finished, BAD_PARAM);
     REQUIRE(attribute.target < 0 ? other->kind >= FORWARD && other->kind <= BACKWARD_DATA : other->kind == attribute.target, BAD_PARAM);
-    descriptor->problem = other->problem, descriptor->engine = other->engine;
+    if (other->kind != KNOB) descriptor->problem = other->problem, descriptor->engine = other->engine;
   }
   return descriptor->values[name] = values, OK;
 }
@@ -227,7 +247,7 @@ EXPORT int cudnnBackendFinalize(Descriptor* descriptor) {
   LOCKED;
   REQUIRE(is_descriptor(descriptor) && !descriptor->finished && !need_no_capture(), BAD_PARAM);
   for (auto& [name, attribute] : ATTRIBUTES) {
-    if (attribute.owner != descriptor->kind) continue;
+    if (attribute.owner != descriptor->kind || attribute.optional || (name == 401 && descriptor->restored)) continue;
     REQUIRE(descriptor->values.count(name) && (attribute.type != DESCRIPTOR || is_descriptor(&descriptor->at(name))), BAD_PARAM);
   }
   if (descriptor->kind == TENSOR) {
@@ -239,7 +259,22 @@ EXPORT int cudnnBackendFinalize(Descriptor* descriptor) {
   if (descriptor->kind >= FORWARD && descriptor->kind <= BACKWARD_DATA) TRY(finish_operation(*descriptor));
   if (descriptor->kind == HEURISTICS) REQUIRE(descriptor->values[200][0] == 2 || descriptor->values[200][0] == 3, BAD_PARAM);
   if (descriptor->kind == GRAPH) knob("operation graphs")++;
-  if (descriptor->kind == PLAN) REQUIRE(builds(ENGINES[descriptor->engine], descriptor->problem), NOT_SUPPORTED);
+  if (descriptor->kind == HEURISTICS) knob("heuristics")++;
+  if (descriptor->kind == ENGINE) {
+    descriptor->engine = descriptor->values[1301][0] - FIRST_INDEX;
+    REQUIRE(descriptor->engine >= 0 && descriptor->engine <= LAST_ENGINE, BAD_PARAM);
+  }
+  if (descriptor->kind == CONFIG) {
+    const bool tiled = descriptor->values.count(302);
+    REQUIRE(tiled == (descriptor->engine == LAST_ENGINE), BAD_PARAM);
+    REQUIRE(!tiled || (descriptor->at(302).values[600][0] == TILE_KNOB && descriptor->at(302).values[601][0] == TILE), BAD_PARAM);
+  }
+  if (descriptor->kind == PLAN) {
+    REQUIRE(builds(ENGINES[descriptor->engine], descriptor->problem), NOT_SUPPORTED);
+    const bool compiles = descriptor->engine == COMPILED_ENGINE && !descriptor->restored;
+    REQUIRE(!compiles || !knob("cuDNN's compiler fails"), NOT_SUPPORTED);
+    knob("compiled plans") += compiles;
+  }
   return descriptor->finished = true, OK;
 }
 
@@ -250,6 +285,30 @@ EXPORT int cudnnBackendGetAttribute(Descriptor* descriptor, int name, int type, 
   if (name == 402) {
     REQUIRE(descriptor->kind == PLAN && type == INT64 && wanted == 1, BAD_PARAM);
     return *count = 1, *(int64_t*) array = engine.workspace, OK;
+  }
+  if (name == 405) {
+    REQUIRE(descriptor->kind == PLAN && type == CHAR && (wanted == 0 || wanted == sizeof(Image)), BAD_PARAM);
+    REQUIRE(!knob("plans are not portable"), NOT_SUPPORTED);
+    if (wanted) *(Image*) array = {descriptor->problem, descriptor->engine};
+    return *count = sizeof(Image), OK;
+  }
+  if (name == 600 || name == 601) {
+    REQUIRE(descriptor->kind == KNOB && type == ATTRIBUTES.at(name).type && wanted == 1, BAD_PARAM);
+    return *count = 1, name == 600 ? *(int*) array = TILE_KNOB : *(int64_t*) array = TILE, OK;
+  }
+  if (name == 1301) {
+    REQUIRE(descriptor->kind == ENGINE && type == INT64 && wanted == 1, BAD_PARAM);
+    return *count = 1, *(int64_t*) array = FIRST_INDEX + descriptor->engine, OK;
+  }
+  if (name == 1305) {
+    REQUIRE(descriptor->kind == ENGINE && type == BEHAVIOR && wanted >= 1, BAD_PARAM);
+    return *count = descriptor->engine == COMPILED_ENGINE, *(int*) array = 0, OK;
+  }
+  if (name == 302) {
+    REQUIRE(descriptor->kind == CONFIG && type == DESCRIPTOR && wanted >= 1, BAD_PARAM);
+    Descriptor* first = *(Descriptor**) array;
+    REQUIRE(is_descriptor(first) && first->kind == KNOB && !first->finished, BAD_PARAM);
+    return first->finished = *count = descriptor->engine == LAST_ENGINE, OK;
   }
   if (name == 1303) {
     REQUIRE(descriptor->kind == ENGINE && type == NOTE && wanted >= int64_t(engine.notes.size()), BAD_PARAM);
@@ -270,7 +329,7 @@ EXPORT int cudnnBackendExecute(Handle* handle, Descriptor* plan, Descriptor* pac
   LOCKED;
   REQUIRE(is_live(handle, "handle") && is_descriptor(plan) && is_descriptor(pack), BAD_PARAM);
   REQUIRE(plan->kind == PLAN && plan->finished && pack->kind == PACK && pack->finished, BAD_PARAM);
-  REQUIRE(plan->values[400][0] == int64_t(handle) && is_descriptor(&plan->at(401)), BAD_PARAM);
+  REQUIRE(is_live(&plan->at(400), "handle") && (plan->restored || is_descriptor(&plan->at(401))), BAD_PARAM);
   // The first execution loads the engine's kernels.
   REQUIRE(plan->has_run || !need_no_capture(), EXECUTION_FAILED);
   plan->has_run = true;

@@ -97,6 +97,7 @@ int allocate(Ranges& ranges, const char* kind, void** address, size_t bytes) {
   ranges[block] = bytes;
   track(*address = block, kind);
   knob("allocations")++;
+  knob(std::string(kind) + " bytes") += bytes;
   return SUCCESS;
 }
 
@@ -134,7 +135,12 @@ long& knob(const std::string& name) {
 }
 
 void track(const void* object, const char* kind) { live[object] = {kind, current}; }
-void untrack(const void* object) { live.erase(object); }
+
+// A real fault lasts as long as its context. This one goes with the context's last object, so that tests can share a process.
+void untrack(const void* object) {
+  live.erase(object);
+  if (std::none_of(live.begin(), live.end(), [](auto& other) { return other.second.context == current; })) current->fault = 0;
+}
 
 bool is_live(const void* object, const char* kind) {
   auto found = live.find(object);
@@ -165,13 +171,12 @@ int enqueue(void* handle, std::function<int()> work) {
 EXPORT long fakeGet(const char* name) { LOCKED; return knob(name); }
 EXPORT void fakeSet(const char* name, long value) { LOCKED; knob(name) = value; }
 
-// What has not been destroyed or released, as text.
+// What has not been destroyed, as text.
 EXPORT const char* fakeLeaks() {
   LOCKED;
   static std::string text;
   text.clear();
   for (auto& object : live) text += object.second.kind + ";";
-  for (Context& context : contexts) text += context.retains ? "context " + std::to_string(context.gpu) + ";" : "";
   return text.c_str();
 }
 
@@ -205,7 +210,7 @@ EXPORT int cuDevicePrimaryCtxRelease_v2(int gpu) {
   LOCKED;
   TRY(need_device(gpu));
   if (!contexts[gpu].retains) return INVALID_CONTEXT;
-  if (!--contexts[gpu].retains) contexts[gpu].fault = 0;
+  knob("destroyed contexts") += !--contexts[gpu].retains;
   return SUCCESS;
 }
 

@@ -3,51 +3,64 @@ package io.ringfire.internal.cuda;
 import static java.util.Objects.requireNonNull;
 
 import io.ringfire.internal.common.Resources;
+import io.ringfire.internal.plan.Buffer;
 import io.ringfire.internal.plan.ConvolutionStep;
+import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Slice;
-import io.ringfire.nn.Block;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** One backend's convolutions: a plan for each geometry, made once and already run once. */
+/** One backend's convolutions: a plan for each, built once and run once before any capture. */
 final class Convolutions implements AutoCloseable {
     private static final int ENGINES_TIMED = 8;
-    private static final int RUNS_A_REPLAY = 5;
-    private static final int REPLAYS = 3;
 
-    /** A later engine must beat the best so far by this much, so that noise seldom decides. */
-    private static final double MARGIN = 0.97;
+    /** Tuning may ask for this much workspace even where the untuned plan needs less. */
+    private static final long SMALL_WORKSPACE_BYTES = 16L << 20;
 
-    private record Choice(ConvolutionPlan.Key key, int engine) {}
+    /** With no engine from tuning, it stands for the best by {@link EngineChooser}. */
+    private record Choice(Convolution convolution, @Nullable String tuned) {}
 
+    /** The handles and the graphs. */
     private final Resources resources = new Resources();
+
     private final Map<Choice, ConvolutionPlan> plans = new HashMap<>();
-    private final Map<Long, Integer> engines = new HashMap<>();
+    private final Set<Choice> rehearsed = new HashSet<>();
     private final Cudnn cudnn;
     private final Driver driver;
     private final Driver.Queue queue;
+    private final Cudnn.Handle handle;
+    private final ConvolutionPlanner planner;
+    private final EngineTimer timer;
+    private Map<Long, String> engines = Map.of();
 
-    Convolutions(Cudnn cudnn, Driver driver, Driver.Queue queue) {
+    Convolutions(Cudnn cudnn, Driver driver, Driver.Queue queue, Staging staging, DiskCache cache) {
         this.cudnn = cudnn;
         this.driver = driver;
         this.queue = queue;
+        Resources handles = resources.own(new Resources());
+        handle = handles.own(cudnn.new Handle(driver, queue));
+        planner = new ConvolutionPlanner(cudnn, () -> handles.own(cudnn.new Handle(driver, queue)), cache);
+        timer = new EngineTimer(handle, driver, queue, staging);
     }
 
-    /** The same in any process that would be offered the same engines for the step. */
-    long keyOf(ConvolutionStep step) {
-        ConvolutionStep.Geometry geometry = step.geometry();
+    /** The same in any process that would be offered the same engines. Checkpoints store it. */
+    private long keyOf(Convolution convolution) {
+        ConvolutionStep.Geometry geometry = convolution.geometry();
         String facts = Stream.of(
                         driver.gpu().name(),
                         cudnn.version(),
-                        step.pass(),
-                        step.x().type(),
+                        convolution.pass(),
+                        convolution.type(),
                         geometry.input(),
                         geometry.filter(),
                         geometry.height(),
@@ -57,116 +70,83 @@ final class Convolutions implements AutoCloseable {
         return UUID.nameUUIDFromBytes(facts.getBytes(StandardCharsets.UTF_8)).getLeastSignificantBits();
     }
 
-    void use(Map<Long, Integer> chosen) {
-        engines.clear();
-        engines.putAll(chosen);
+    void use(Map<Long, String> tuned) {
+        engines = Map.copyOf(tuned);
     }
 
-    /** Times the first few usable engines on spare memory, in graphs, so that the host's time to launch is left out. */
-    int fastestEngine(ConvolutionStep step) {
-        int[] fastest = new int[1];
+    private Choice choiceFor(Convolution convolution) {
+        return new Choice(convolution, engines.isEmpty() ? null : engines.get(keyOf(convolution)));
+    }
+
+    private ConvolutionPlan planOf(Convolution convolution) {
+        return requireNonNull(plans.get(choiceFor(convolution)));
+    }
+
+    /** Builds the cuDNN plans that a plan needs and lacks, and returns the largest of their workspaces. */
+    long prepare(Plan plan) {
+        Map<Convolution, ConvolutionStep> steps = Convolution.allOf(plan);
+        Map<Convolution, ConvolutionStep> missing = new LinkedHashMap<>(steps);
+        missing.keySet().removeIf(convolution -> plans.containsKey(choiceFor(convolution)));
+        driver.exclusively(() -> planner.plan(missing, resources, this::build)
+                .forEach((convolution, built) -> plans.put(choiceFor(convolution), built)));
+        return steps.keySet().stream()
+                .mapToLong(convolution -> planOf(convolution).workspaceBytes())
+                .max()
+                .orElse(0);
+    }
+
+    private ConvolutionPlan build(Convolution convolution, EngineChooser chooser) {
+        String tuned = choiceFor(convolution).tuned();
+        return tuned == null ? chooser.best() : chooser.named(Engine.parse(tuned));
+    }
+
+    /** See {@link CudaBackend#tune}. Only engines that keep to the workspace that the plan needs anyway are timed. */
+    Map<Long, String> tune(Plan plan, Set<Long> known, Runnable onProgress) {
+        long limit = Math.max(SMALL_WORKSPACE_BYTES, prepare(plan));
+        Map<Convolution, ConvolutionStep> steps = Convolution.allOf(plan);
+        steps.keySet().removeIf(convolution -> known.contains(keyOf(convolution)));
+        Map<Long, String> fastest = new HashMap<>();
         driver.exclusively(() -> {
-            try (Resources spare = new Resources()) {
-                ConvolutionPlan plan = spare.own(new ConvolutionPlan(cudnn, step, driver.gpu(), ENGINES_TIMED));
-                Map<Slice, Long> addresses = new HashMap<>();
-                for (Slice slice : List.of(step.x(), step.w(), step.y())) {
-                    addresses.put(slice, zeros(spare, slice.bytes()));
-                }
-                double best = Double.POSITIVE_INFINITY;
-                for (int engine = 0; engine < plan.engines(); engine++) {
-                    try (Resources trial = new Resources()) {
-                        double nanos = time(
-                                trial,
-                                bind(
-                                        plan,
-                                        engine,
-                                        trial,
-                                        step,
-                                        slice -> requireNonNull(addresses.get(slice)),
-                                        zeros(trial, plan.workspaceBytes(engine))));
-                        if (nanos < MARGIN * best) {
-                            best = nanos;
-                            fastest[0] = engine;
-                        }
-                    }
-                }
+            try (Resources graphs = new Resources()) {
+                Map<Convolution, List<ConvolutionPlan>> candidates =
+                        planner.plan(steps, graphs, (unused, chooser) -> chooser.candidates(ENGINES_TIMED, limit));
+                steps.forEach((convolution, step) -> {
+                    onProgress.run();
+                    Engine engine = timer.fastest(step, requireNonNull(candidates.get(convolution)));
+                    fastest.put(keyOf(convolution), engine.toString());
+                });
             }
         });
-        return fastest[0];
+        return fastest;
     }
 
-    private long zeros(Resources owner, long bytes) {
-        long address = owner.own(driver.new Block(Math.max(1, bytes))).address();
-        queue.zero(address, bytes);
-        return address;
-    }
-
-    private double time(Resources owner, Runnable run) {
-        run.run();
-        queue.await();
-        Driver.Replay replay =
-                owner.own(queue.capture(() -> IntStream.range(0, RUNS_A_REPLAY).forEach(i -> run.run())));
-        long least = Long.MAX_VALUE;
-        for (int i = 0; i < REPLAYS; i++) {
-            long begin = System.nanoTime();
-            queue.launch(replay);
-            queue.await();
-            least = Math.min(least, System.nanoTime() - begin);
+    /** Returns what queues a prepared step. Call it inside {@link Driver#exclusively}, before the capture begins. */
+    Runnable bind(Resources owner, ConvolutionStep step, ToLongFunction<Slice> addresses, long workspace) {
+        Choice choice = choiceFor(Convolution.of(step));
+        if (!rehearsed.contains(choice)) {
+            rehearse(step, addresses, workspace);
+            rehearsed.add(choice);
         }
-        return (double) least;
+        return queuing(owner, step, addresses, workspace);
     }
 
-    /** Plans a step unless its geometry is known, and returns the size of the workspace that it needs. */
-    long prepare(ConvolutionStep step, ToLongFunction<Slice> addresses) {
-        Choice choice = choiceFor(step);
-        if (!plans.containsKey(choice)) {
-            driver.exclusively(() -> {
-                ConvolutionPlan plan =
-                        resources.own(new ConvolutionPlan(cudnn, step, driver.gpu(), choice.engine() + 1));
-                if (plan.engines() <= choice.engine()) {
-                    throw new CudaFailureException(
-                            "cuDNN no longer offers the engine that tuning chose for '" + step.label() + "' on "
-                                    + driver.gpu() + "; install the same cuDNN on every host, or start the run anew");
-                }
-                rehearse(plan, choice.engine(), step, addresses);
-                plans.put(choice, plan);
-            });
-        }
-        return requireNonNull(plans.get(choice)).workspaceBytes(choice.engine());
-    }
-
-    private Choice choiceFor(ConvolutionStep step) {
-        return new Choice(ConvolutionPlan.Key.of(step), engines.isEmpty() ? 0 : engines.getOrDefault(keyOf(step), 0));
-    }
-
-    /** A first execution may load kernels and allocate, which a capture forbids. Its result goes to spare memory. */
-    private void rehearse(ConvolutionPlan plan, int engine, ConvolutionStep step, ToLongFunction<Slice> addresses) {
+    /** A first execution may load kernels and allocate, which a capture forbids. A lasting result is left as it is. */
+    private void rehearse(ConvolutionStep step, ToLongFunction<Slice> addresses, long workspace) {
         Slice result = step.writes().get(0);
         try (Resources spare = new Resources()) {
-            long target = spare.own(driver.new Block(result.bytes())).address();
-            long workspace = spare.own(driver.new Block(Math.max(1, plan.workspaceBytes(engine))))
-                    .address();
-            ToLongFunction<Slice> diverted = slice -> slice.equals(result) ? target : addresses.applyAsLong(slice);
-            bind(plan, engine, spare, step, diverted, workspace).run();
+            long target = result.buffer().lifetime() == Buffer.Lifetime.STEP
+                    ? addresses.applyAsLong(result)
+                    : spare.own(driver.new Block(result.bytes())).address();
+            queuing(spare, step, slice -> slice.equals(result) ? target : addresses.applyAsLong(slice), workspace)
+                    .run();
             queue.await();
         }
     }
 
-    /** Returns what queues a prepared step. Call it inside {@link Driver#exclusively}. */
-    Runnable bind(Resources owner, ConvolutionStep step, ToLongFunction<Slice> addresses, long workspace) {
-        Choice choice = choiceFor(step);
-        return bind(requireNonNull(plans.get(choice)), choice.engine(), owner, step, addresses, workspace);
-    }
-
-    private static Runnable bind(
-            ConvolutionPlan plan,
-            int engine,
-            Resources owner,
-            ConvolutionStep step,
-            ToLongFunction<Slice> addresses,
-            long workspace) {
-        return plan.bind(
-                engine,
+    private Runnable queuing(Resources owner, ConvolutionStep step, ToLongFunction<Slice> addresses, long workspace) {
+        return ConvolutionGraph.bind(
+                handle,
+                planOf(Convolution.of(step)),
                 owner,
                 addresses.applyAsLong(step.x()),
                 addresses.applyAsLong(step.w()),
@@ -176,6 +156,6 @@ final class Convolutions implements AutoCloseable {
 
     @Override
     public void close() {
-        resources.close();
+        driver.exclusively(resources::close);
     }
 }

@@ -5,16 +5,13 @@ import io.ringfire.internal.backend.Location;
 import io.ringfire.internal.backend.Memory;
 import io.ringfire.internal.backend.Program;
 import io.ringfire.internal.common.Resources;
-import io.ringfire.internal.plan.ConvolutionStep;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.plan.Slice;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
-import java.util.function.BiConsumer;
+import java.util.Set;
 import java.util.function.Function;
-import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +19,12 @@ import org.jspecify.annotations.Nullable;
  * streams and cuDNN handle, so they may work on different threads at once.
  */
 public final class CudaBackend implements Backend {
+    /**
+     * The least host memory that the driver, cuDNN and NVRTC take in a process, however many backends it has. Planning
+     * MobileNetV2 with no context takes 700 to 815 MiB.
+     */
+    public static final long LIBRARY_HOST_BYTES = 768L << 20;
+
     private static final int OLDEST_CAPABILITY = 75;
     private static final int BF16_CAPABILITY = 80;
     private static final int OLDEST_DRIVER_MAJOR = 12;
@@ -76,7 +79,15 @@ public final class CudaBackend implements Backend {
         Gpu gpu = find(options.gpu());
         Libraries libraries = requireLibraries(gpu, options);
         Resources resources = new Resources();
-        return resources.closeOnFailure(() -> new CudaBackend(resources, gpu, libraries, options.rapids()));
+        return resources.closeOnFailure(() -> new CudaBackend(resources, gpu, libraries, options));
+    }
+
+    /** The pinned host memory that a backend holds while it runs that plan. */
+    public static long pinnedBytes(Plan plan) {
+        return Staging.PINNED_BYTES
+                + CudaProgram.largestExchanges(plan).values().stream()
+                        .mapToLong(Integer::longValue)
+                        .sum();
     }
 
     private record Libraries(String cuda, Nvrtc nvrtc, Cudnn.Functions cudnn) {}
@@ -100,15 +111,18 @@ public final class CudaBackend implements Backend {
         return new Libraries(cuda, nvrtc, cudnn);
     }
 
-    private CudaBackend(Resources resources, Gpu gpu, Libraries libraries, boolean rapids) {
+    private CudaBackend(Resources resources, Gpu gpu, Libraries libraries, CudaOptions options) {
         Nvrtc nvrtc = libraries.nvrtc();
         this.resources = resources;
-        GpuRuntime runtime = resources.own(GpuRuntime.acquire(gpu, rapids));
+        GpuRuntime runtime = resources.own(GpuRuntime.acquire(gpu, options.rapids()));
         driver = runtime.driver();
         Driver.Queue queue = resources.own(driver.new Queue());
-        Cudnn cudnn = resources.own(new Cudnn(libraries.cudnn(), driver, queue));
-        device = new CudaProgram.Device(runtime, nvrtc, queue, resources.own(new Convolutions(cudnn, driver, queue)));
         staging = new Staging(driver, queue, resources);
+        Cudnn cudnn = new Cudnn(libraries.cudnn(), gpu);
+        // cuDNN compiles with the same NVRTC, and its heuristics know the driver's version.
+        DiskCache cache = DiskCache.open(options.cacheFolder()).under(nvrtc.fingerprint(), libraries.cuda());
+        Convolutions convolutions = resources.own(new Convolutions(cudnn, driver, queue, staging, cache));
+        device = new CudaProgram.Device(runtime, nvrtc, cache, queue, convolutions);
         description = gpu + ", sm_" + gpu.computeCapability() + ", driver for " + libraries.cuda() + ", cuDNN "
                 + cudnn.version() + ", NVRTC " + nvrtc.version()
                 + (driver.isPooled() ? ", memory from RAPIDS' pool" : "");
@@ -158,16 +172,19 @@ public final class CudaBackend implements Backend {
     }
 
     @Override
-    public void tune(ConvolutionStep step, LongPredicate wanted, BiConsumer<Long, Integer> fastest) {
+    public long workspaceBytes(Plan plan) {
         requireOpen();
-        long key = device.convolutions().keyOf(step);
-        if (wanted.test(key)) {
-            fastest.accept(key, device.convolutions().fastestEngine(step));
-        }
+        return CudaProgram.workspaceBytes(device, plan);
     }
 
     @Override
-    public void useEngines(Map<Long, Integer> engines) {
+    public Map<Long, String> tune(Plan plan, Set<Long> known, Runnable onProgress) {
+        requireOpen();
+        return device.convolutions().tune(plan, known, onProgress);
+    }
+
+    @Override
+    public void useEngines(Map<Long, String> engines) {
         device.convolutions().use(engines);
     }
 

@@ -14,7 +14,6 @@ import io.ringfire.internal.plan.ExchangeStep;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.Step;
-import io.ringfire.nn.Block;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.IdentityHashMap;
@@ -23,11 +22,12 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /** A plan as one CUDA graph for each section. All its steps share one workspace, as they run one after another. */
 final class CudaProgram implements Program {
     /** The parts of a backend that its programs use. */
-    record Device(GpuRuntime runtime, Nvrtc nvrtc, Driver.Queue queue, Convolutions convolutions) {}
+    record Device(GpuRuntime runtime, Nvrtc nvrtc, DiskCache cache, Driver.Queue queue, Convolutions convolutions) {}
 
     private record HandOver(ExchangeStep step, Transfer transfer) {}
 
@@ -50,22 +50,15 @@ final class CudaProgram implements Program {
         this.locations = locations;
         driver = device.runtime().driver();
         launches = new Kernels(this::address).of(plan);
-        List<Kernel> kernels = new ArrayList<>();
-        long bytes = Arena.ALIGNMENT;
-        for (Step step : plan.steps()) {
-            for (Launch launch : requireNonNull(launches.get(step))) {
-                kernels.add(launch.kernel());
-                bytes = Math.max(bytes, launch.scratchBytes());
-            }
-            if (step instanceof ConvolutionStep convolution) {
-                bytes = Math.max(bytes, device.convolutions().prepare(convolution, this::address));
-            }
-        }
-        entries = device.runtime().load(kernels, device.nvrtc());
-        workspaceBytes = bytes;
+        List<Launch> all = plan.steps().stream()
+                .flatMap(step -> requireNonNull(launches.get(step)).stream())
+                .toList();
+        workspaceBytes = workspaceBytes(device, plan, all.stream());
+        entries = device.runtime().load(all.stream().map(Launch::kernel).toList(), device.nvrtc(), device.cache());
         workspace = resources.own(driver.new Block(workspaceBytes)).address();
         sections = resources.closeOnFailure(() -> {
-            openFerries(plan);
+            largestExchanges(plan)
+                    .forEach((channel, bytes) -> ferries.put(channel, new Ferry(driver, bytes, resources)));
             List<Section> captured = new ArrayList<>();
             plan.sections().forEach(section -> driver.exclusively(() -> captured.add(capture(section))));
             return captured;
@@ -74,7 +67,21 @@ final class CudaProgram implements Program {
         resources.own(device.queue()::await);
     }
 
-    private void openFerries(Plan plan) {
+    /** What a program of that plan will hold. Every buffer starts on the same alignment, so offsets do for addresses. */
+    static long workspaceBytes(Device device, Plan plan) {
+        return workspaceBytes(
+                device,
+                plan,
+                new Kernels(Slice::byteOffset).of(plan).values().stream().flatMap(List::stream));
+    }
+
+    private static long workspaceBytes(Device device, Plan plan, Stream<Launch> launches) {
+        return launches.mapToLong(Launch::scratchBytes)
+                .reduce(Math.max(Arena.ALIGNMENT, device.convolutions().prepare(plan)), Math::max);
+    }
+
+    /** The pinned memory that each channel needs. */
+    static Map<ExchangeStep.Channel, Integer> largestExchanges(Plan plan) {
         Map<ExchangeStep.Channel, Integer> largest = new EnumMap<>(ExchangeStep.Channel.class);
         for (Step step : plan.steps()) {
             if (step instanceof ExchangeStep exchange) {
@@ -82,7 +89,7 @@ final class CudaProgram implements Program {
                         exchange.channel(), Math.toIntExact(exchange.values().bytes()), Math::max);
             }
         }
-        largest.forEach((channel, bytes) -> ferries.put(channel, new Ferry(driver, bytes, resources)));
+        return largest;
     }
 
     private Section capture(Plan.Section section) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.sun.jna.Library;
 import com.sun.jna.Native;
+import io.ringfire.internal.common.Resources;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -12,8 +13,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A cuDNN 9 handle that queues its work on one stream, and the descriptors of its graph API. One thread at a time. */
-final class Cudnn implements AutoCloseable {
+/** cuDNN 9 for one card: its handles, and the descriptors of its graph API. Each serves one thread at a time. */
+final class Cudnn {
     /** From {@code cudnn_graph.h}. Handles, descriptors and sizes are 64 bits wide. */
     interface Functions extends Library {
         long cudnnGetVersion();
@@ -34,26 +35,54 @@ final class Cudnn implements AutoCloseable {
 
         int cudnnBackendSetAttribute(long descriptor, int attribute, int type, long count, long[] values);
 
+        int cudnnBackendSetAttribute(long descriptor, int attribute, int type, long count, byte[] values);
+
         int cudnnBackendFinalize(long descriptor);
 
         int cudnnBackendGetAttribute(
                 long descriptor, int attribute, int type, long wanted, long[] count, long @Nullable [] values);
+
+        int cudnnBackendGetAttribute(
+                long descriptor, int attribute, int type, long wanted, long[] count, byte[] values);
 
         int cudnnBackendExecute(long handle, long plan, long variantPack);
 
         int cudnnBackendDestroyDescriptor(long descriptor);
     }
 
+    /** The descriptors that depend on the card. */
+    enum Role {
+        GRAPH,
+        HEURISTICS,
+        ENGINE,
+        PLAN
+    }
+
+    /** Tells descriptors which card they are for: by a {@link Handle}, or with no device by a description of one. */
+    interface Target {
+        Descriptor aim(Role role, Descriptor descriptor);
+
+        /** A thread calls this before it makes its first descriptor. */
+        default void enter() {}
+    }
+
     // cudnnBackendAttributeType_t
-    static final int HANDLE = 0;
+    private static final int HANDLE = 0;
     static final int DATA_TYPE = 1;
     static final int INT64 = 3;
     static final int FLOAT = 4;
     static final int VOID_PTR = 6;
     static final int CONVOLUTION_MODE = 7;
     static final int HEUR_MODE = 8;
+    static final int KNOB_TYPE = 9;
     static final int NUMERICAL_NOTE = 11;
     private static final int DESCRIPTOR = 15;
+    static final int BEHAVIOR_NOTE = 19;
+    private static final int CHAR = 24;
+
+    // cudnnBackendAttributeName_t
+    private static final int EXECUTION_PLAN_HANDLE = 400;
+    private static final int OPERATIONGRAPH_HANDLE = 800;
 
     private static final int MAX_ENUMS = 16;
     private static final String LIBRARY = "libcudnn.so.9";
@@ -62,8 +91,7 @@ final class Cudnn implements AutoCloseable {
                     + "or set the cuDNN folder to one that holds it and all its libcudnn_* sub-libraries";
 
     private final Functions functions;
-    private final Driver driver;
-    private final long handle;
+    private final Gpu gpu;
 
     /** Where its graph sub-library or cuBLASLt is missing, cuDNN ends the process. So those are loaded first. */
     static Functions load(@Nullable Path folder) {
@@ -89,31 +117,23 @@ final class Cudnn implements AutoCloseable {
 
     private static void requireEngines(Path folder) {
         List<String> files = Arrays.asList(requireNonNullElse(folder.toFile().list(), new String[0]));
-        for (String name : List.of("libcudnn_heuristic.so.9", "libcudnn_engines_precompiled.so.9")) {
+        for (String name : List.of(
+                "libcudnn_heuristic.so.9",
+                "libcudnn_engines_precompiled.so.9",
+                "libcudnn_engines_runtime_compiled.so.9")) {
             if (files.stream().noneMatch(file -> file.startsWith(name))) {
                 throw new CudaUnavailableException("cuDNN's " + name + " is missing from " + folder + "; " + REMEDY);
             }
         }
     }
 
-    Cudnn(Functions functions, Driver driver, Driver.Queue queue) {
+    Cudnn(Functions functions, Gpu gpu) {
         this.functions = functions;
-        this.driver = driver;
-        long[] created = new long[1];
-        driver.exclusively(() -> {
-            int status = functions.cudnnCreate(created);
-            if (status != 0) {
-                throw new CudaUnavailableException("cuDNN " + version() + " cannot start on " + driver.gpu() + ": "
-                        + explain(status) + "; " + REMEDY);
-            }
-            try {
-                check("cudnnSetStream", functions.cudnnSetStream(created[0], queue.handle()));
-            } catch (CudaFailureException e) {
-                functions.cudnnDestroy(created[0]);
-                throw e;
-            }
-        });
-        handle = created[0];
+        this.gpu = gpu;
+    }
+
+    Gpu gpu() {
+        return gpu;
     }
 
     String version() {
@@ -121,17 +141,70 @@ final class Cudnn implements AutoCloseable {
         return version / 10000 + "." + version / 100 % 100 + "." + version % 100;
     }
 
-    void execute(Descriptor plan, Descriptor variantPack) {
-        driver.makeCurrent();
-        check("cudnnBackendExecute", functions.cudnnBackendExecute(handle, plan.pointer, variantPack.pointer));
+    /** Differs between builds of cuDNN, even those of one version. */
+    String fingerprint() {
+        return "cuDNN " + version() + " for CUDA " + functions.cudnnGetCudartVersion() + " "
+                + Libraries.fingerprint(functions, "cudnnGetVersion");
     }
 
-    @Override
-    public void close() {
-        driver.exclusively(() -> check("cudnnDestroy", functions.cudnnDestroy(handle)));
+    /** Queues its work on one stream. It runs the plans of any handle on the same card. */
+    final class Handle implements Target, AutoCloseable {
+        private final Driver driver;
+        private final long handle;
+
+        Handle(Driver driver, Driver.Queue queue) {
+            this.driver = driver;
+            long[] created = new long[1];
+            driver.exclusively(() -> {
+                int status = functions.cudnnCreate(created);
+                if (status != 0) {
+                    throw new CudaUnavailableException(
+                            "cuDNN " + version() + " cannot start on " + gpu + ": " + explain(status) + "; " + REMEDY);
+                }
+                try {
+                    check("cudnnSetStream", functions.cudnnSetStream(created[0], queue.handle()));
+                } catch (CudaFailureException e) {
+                    functions.cudnnDestroy(created[0]);
+                    throw e;
+                }
+            });
+            handle = created[0];
+        }
+
+        /** Heuristics and engines take their card from their graph. */
+        @Override
+        public Descriptor aim(Role role, Descriptor descriptor) {
+            return switch (role) {
+                case GRAPH -> descriptor.set(OPERATIONGRAPH_HANDLE, HANDLE, handle);
+                case PLAN -> descriptor.set(EXECUTION_PLAN_HANDLE, HANDLE, handle);
+                case HEURISTICS, ENGINE -> descriptor;
+            };
+        }
+
+        @Override
+        public void enter() {
+            driver.makeCurrent();
+        }
+
+        /** A descriptor whose owner may close it outside {@link Driver#exclusively}. */
+        Descriptor create(int type, Resources owner) {
+            Descriptor descriptor = new Descriptor(type);
+            owner.own(() -> driver.exclusively(descriptor::close));
+            return descriptor;
+        }
+
+        void execute(Descriptor plan, Descriptor variantPack) {
+            driver.makeCurrent();
+            check("cudnnBackendExecute", functions.cudnnBackendExecute(handle, plan.pointer, variantPack.pointer));
+        }
+
+        @Override
+        public void close() {
+            driver.exclusively(() -> check("cudnnDestroy", functions.cudnnDestroy(handle)));
+        }
     }
 
-    /** Finishing one may load kernels: make and use them inside {@link Driver#exclusively}. */
+    /** Finishing or closing one may load or unload kernels, so some thread must be in {@link Driver#exclusively}. */
     final class Descriptor implements AutoCloseable {
         private final long pointer;
 
@@ -149,12 +222,19 @@ final class Cudnn implements AutoCloseable {
             return this;
         }
 
-        Descriptor set(int attribute, Descriptor value) {
-            return set(attribute, DESCRIPTOR, value.pointer);
+        Descriptor set(int attribute, Descriptor... values) {
+            return set(
+                    attribute,
+                    DESCRIPTOR,
+                    Arrays.stream(values).mapToLong(value -> value.pointer).toArray());
         }
 
-        Descriptor setHandle(int attribute) {
-            return set(attribute, HANDLE, handle);
+        /** The text ends with a NUL. */
+        Descriptor setText(int attribute, byte[] text) {
+            check(
+                    "cudnnBackendSetAttribute " + attribute,
+                    functions.cudnnBackendSetAttribute(pointer, attribute, CHAR, text.length, text));
+            return this;
         }
 
         Descriptor finish() {
@@ -168,10 +248,19 @@ final class Cudnn implements AutoCloseable {
             return status == 0 ? Optional.empty() : Optional.of(explain(status));
         }
 
-        long getLong(int attribute) {
+        long get(int attribute, int type) {
             long[] value = new long[1];
-            get(attribute, INT64, 1, value);
+            get(attribute, type, 1, value);
             return value[0];
+        }
+
+        /** With its closing NUL. */
+        byte[] getText(int attribute) {
+            byte[] text = new byte[get(attribute, CHAR, 0, null)];
+            check(
+                    "cudnnBackendGetAttribute " + attribute,
+                    functions.cudnnBackendGetAttribute(pointer, attribute, CHAR, text.length, new long[1], text));
+            return text;
         }
 
         List<Integer> getEnums(int attribute, int type) {
@@ -202,14 +291,13 @@ final class Cudnn implements AutoCloseable {
 
         @Override
         public void close() {
-            driver.exclusively(
-                    () -> check("cudnnBackendDestroyDescriptor", functions.cudnnBackendDestroyDescriptor(pointer)));
+            check("cudnnBackendDestroyDescriptor", functions.cudnnBackendDestroyDescriptor(pointer));
         }
     }
 
     private void check(String call, int status) {
         if (status != 0) {
-            throw new CudaFailureException(call + " failed on " + driver.gpu() + " with " + explain(status));
+            throw new CudaFailureException(call + " failed on " + gpu + " with " + explain(status));
         }
     }
 

@@ -8,7 +8,9 @@ import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntSupplier;
 import java.util.stream.IntStream;
 import jcuda.CudaException;
@@ -37,12 +39,14 @@ import org.jspecify.annotations.Nullable;
  * <p>Calls that create or destroy something may synchronize the whole context, which would spoil a capture on another
  * thread. So they and captures take turns, by {@link #exclusively}. Nothing that a step does takes that lock.
  */
-final class Driver implements AutoCloseable {
+final class Driver {
     private static final int EVENT_RECORD_EXTERNAL = 1;
 
+    /** Never released: cuDNN stays loaded, and keeps kernels and memory in a context that it expects to last. */
+    private static final Map<Gpu, CUcontext> CONTEXTS = new ConcurrentHashMap<>();
+
     private final Object turn = new Object();
-    private final CUdevice device = new CUdevice();
-    private final CUcontext context = new CUcontext();
+    private final CUcontext context;
     private final Gpu gpu;
     private final @Nullable RapidsPool pool;
 
@@ -54,8 +58,15 @@ final class Driver implements AutoCloseable {
     Driver(Gpu gpu, @Nullable RapidsPool pool) {
         this.gpu = gpu;
         this.pool = pool;
+        context = CONTEXTS.computeIfAbsent(gpu, Driver::retain);
+    }
+
+    private static CUcontext retain(Gpu gpu) {
+        CUdevice device = new CUdevice();
+        CUcontext context = new CUcontext();
         check("cuDeviceGet", gpu, () -> JCudaDriver.cuDeviceGet(device, gpu.ordinal()));
         check("cuDevicePrimaryCtxRetain", gpu, () -> JCudaDriver.cuDevicePrimaryCtxRetain(context, device));
+        return context;
     }
 
     /** The visible cards, at least one. No context is opened. */
@@ -145,11 +156,6 @@ final class Driver implements AutoCloseable {
         long[] free = new long[1];
         call("cuMemGetInfo", () -> JCudaDriver.cuMemGetInfo(free, new long[1]));
         return free[0];
-    }
-
-    @Override
-    public void close() {
-        check("cuDevicePrimaryCtxRelease", gpu, () -> JCudaDriver.cuDevicePrimaryCtxRelease(device));
     }
 
     /** Device memory, which starts on a multiple of 256 bytes. All work on it must have ended before it is closed. */
@@ -392,9 +398,15 @@ final class Driver implements AutoCloseable {
             // Another user of JCuda in this JVM has turned its exceptions on.
             error = String.valueOf(e.getMessage());
         }
-        String advice = error.contains("OUT_OF_MEMORY")
-                ? "; lower the batch size, or stop whatever else holds memory there"
+        throw new CudaFailureException(name + " failed on " + where + " with " + error + advice(error));
+    }
+
+    private static String advice(String error) {
+        if (error.contains("OUT_OF_MEMORY")) {
+            return "; lower the batch size, or stop whatever else holds memory there";
+        }
+        return error.matches(".*(ILLEGAL_ADDRESS|ILLEGAL_INSTRUCTION|MISALIGNED_ADDRESS|LAUNCH_FAILED).*")
+                ? "; after such a fault this process cannot use the GPU again, so restart it"
                 : "";
-        throw new CudaFailureException(name + " failed on " + where + " with " + error + advice);
     }
 }

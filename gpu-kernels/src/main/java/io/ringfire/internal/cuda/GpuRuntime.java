@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** What the backends on one GPU share: its primary context and its loaded kernels. The last to close frees them. */
+/** What the backends on one GPU share: its driver and its loaded kernels. The last to close unloads the kernels. */
 final class GpuRuntime implements AutoCloseable {
     private static final Map<Gpu, GpuRuntime> OPEN = new HashMap<>();
 
@@ -23,7 +23,7 @@ final class GpuRuntime implements AutoCloseable {
 
     private record Build(String nvrtcVersion, int computeCapability, List<String> kernels) {}
 
-    /** The latest cubins, oldest first. They outlive the context, so the next task on an executor compiles nothing. */
+    /** The latest cubins, oldest first. With them an executor's next task compiles nothing, even with no disk cache. */
     private static final Map<Build, byte[]> CUBINS = new LinkedHashMap<>();
 
     private final Resources resources = new Resources();
@@ -32,7 +32,7 @@ final class GpuRuntime implements AutoCloseable {
     private int users;
 
     private GpuRuntime(Gpu gpu, boolean rapids) {
-        driver = resources.own(new Driver(gpu, rapids ? RapidsPool.on(gpu).orElse(null) : null));
+        driver = new Driver(gpu, rapids ? RapidsPool.on(gpu).orElse(null) : null);
     }
 
     /** Each call needs its own {@link #close}. */
@@ -49,7 +49,7 @@ final class GpuRuntime implements AutoCloseable {
     }
 
     /** Compiles and loads those of the kernels that are new here. */
-    synchronized Map<Kernel, Driver.Entry> load(List<Kernel> kernels, Nvrtc nvrtc) {
+    synchronized Map<Kernel, Driver.Entry> load(List<Kernel> kernels, Nvrtc nvrtc, DiskCache cache) {
         List<Kernel> fresh = kernels.stream()
                 .distinct()
                 .filter(kernel -> !entries.containsKey(kernel.name()))
@@ -63,8 +63,9 @@ final class GpuRuntime implements AutoCloseable {
                         .mapToObj(fresh::get)
                         .toList())
                 .toList();
-        List<byte[]> cubins =
-                modules.parallelStream().map(module -> cubin(module, nvrtc)).toList();
+        List<byte[]> cubins = modules.parallelStream()
+                .map(module -> cubin(module, nvrtc, cache))
+                .toList();
         for (int i = 0; i < count; i++) {
             Driver.Code code = resources.own(driver.new Code(cubins.get(i)));
             modules.get(i).forEach(kernel -> entries.put(kernel.name(), code.entry(kernel)));
@@ -74,7 +75,7 @@ final class GpuRuntime implements AutoCloseable {
                 .collect(Collectors.toMap(kernel -> kernel, kernel -> requireNonNull(entries.get(kernel.name()))));
     }
 
-    private byte[] cubin(List<Kernel> kernels, Nvrtc nvrtc) {
+    private byte[] cubin(List<Kernel> kernels, Nvrtc nvrtc, DiskCache cache) {
         Build build = new Build(
                 nvrtc.version(),
                 driver.gpu().computeCapability(),
@@ -85,7 +86,7 @@ final class GpuRuntime implements AutoCloseable {
                 return known;
             }
         }
-        byte[] cubin = nvrtc.compile(Kernel.module(kernels), build.computeCapability());
+        byte[] cubin = nvrtc.compile(Kernel.module(kernels), build.computeCapability(), cache);
         synchronized (CUBINS) {
             CUBINS.put(build, cubin);
             if (CUBINS.size() > MAX_CUBINS) {

@@ -7,9 +7,11 @@ import static java.util.stream.Collectors.joining;
 import com.sun.jna.Library;
 import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
+import com.sun.jna.Pointer;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import jcuda.driver.JCudaDriver;
 import org.jspecify.annotations.Nullable;
@@ -157,9 +160,28 @@ final class Libraries {
 
     /** Where the system found a library that is loaded. */
     static Optional<Path> folderOf(String name) {
+        return mappedFile(line -> line.contains("/" + name)).map(Path::getParent);
+    }
+
+    /** The name, size and date of the file that holds one of a library's functions. Versions alone leave out patches. */
+    static String fingerprint(Library library, String function) {
+        NativeLibrary loaded = ((Library.Handler) Proxy.getInvocationHandler(library)).getNativeLibrary();
+        long address = Pointer.nativeValue(loaded.getFunction(function));
+        File file = mappedFile(line -> {
+                    String[] range = line.split("[- ]", 3);
+                    return Long.parseUnsignedLong(range[0], 16) <= address
+                            && address < Long.parseUnsignedLong(range[1], 16);
+                })
+                .orElseThrow(() -> new CudaUnavailableException("/proc/self/maps names no file for " + function))
+                .toFile();
+        return file.getName() + " " + file.length() + " " + file.lastModified();
+    }
+
+    private static Optional<Path> mappedFile(Predicate<String> wanted) {
         try (Stream<String> mappings = Files.lines(Path.of("/proc/self/maps"), ISO_8859_1)) {
-            return mappings.filter(line -> line.contains("/" + name))
-                    .map(line -> Path.of(line.substring(line.indexOf('/'), line.lastIndexOf('/') + 1)))
+            return mappings.filter(line -> line.contains("/"))
+                    .filter(wanted)
+                    .map(line -> Path.of(line.substring(line.indexOf('/'))))
                     .findFirst();
         } catch (IOException e) {
             throw new UncheckedIOException(e);

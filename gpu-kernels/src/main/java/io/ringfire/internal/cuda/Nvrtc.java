@@ -71,12 +71,31 @@ final class Nvrtc {
         }
     }
 
+    /** Differs between builds of NVRTC, even those of one version. */
+    String fingerprint() {
+        return "NVRTC " + version() + " " + Libraries.fingerprint(functions, "nvrtcVersion");
+    }
+
+    /** Like {@link #compile(String, int)}, unless the cache has the result. Its keys must cover the fingerprint. */
+    byte[] compile(String source, int computeCapability, DiskCache cache) {
+        String key = "cubin with " + List.of(options(computeCapability)) + " of " + source;
+        return cache.read(key).orElseGet(() -> {
+            byte[] cubin = compile(source, computeCapability);
+            cache.write(key, cubin);
+            return cubin;
+        });
+    }
+
+    private static String[] options(int computeCapability) {
+        return new String[] {"--gpu-architecture=sm_" + computeCapability, "--std=c++17", "--disable-warnings"};
+    }
+
     /** Compiles to machine code, with IEEE arithmetic. */
     byte[] compile(String source, int computeCapability) {
         long[] program = new long[1];
         check("nvrtcCreateProgram", functions.nvrtcCreateProgram(program, source, "ringfire.cu", 0, 0, 0));
         try {
-            String[] options = {"--gpu-architecture=sm_" + computeCapability, "--std=c++17", "--disable-warnings"};
+            String[] options = options(computeCapability);
             int result = functions.nvrtcCompileProgram(program[0], options.length, options);
             if (result != 0) {
                 throw new CudaFailureException("nvrtcCompileProgram for sm_" + computeCapability + " failed with "

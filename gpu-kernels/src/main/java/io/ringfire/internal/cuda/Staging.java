@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class Staging {
     private static final int SLOTS = 32;
     private static final int SLOT_BYTES = 256 << 10;
+    static final int PINNED_BYTES = SLOTS * SLOT_BYTES;
 
     /** One use of a slot. */
     private final class Copy {
@@ -52,7 +53,7 @@ final class Staging {
 
     Staging(Driver driver, Driver.Queue queue, Resources owner) {
         this.queue = queue;
-        pinned = owner.own(driver.new Pinned(SLOTS * SLOT_BYTES));
+        pinned = owner.own(driver.new Pinned(PINNED_BYTES));
         events = Stream.generate(() -> owner.own(driver.new Event()))
                 .limit(SLOTS)
                 .toList();

@@ -72,6 +72,14 @@ class CudaDiscoveryTest {
     }
 
     @Test
+    void theCacheLiesInTheUsersOwnFolder() {
+        assertThat(CudaOptions.usualCache("/fast", "/home/ann")).contains(Path.of("/fast/ringfire/cuda"));
+        assertThat(CudaOptions.usualCache(null, "/home/ann")).contains(Path.of("/home/ann/.cache/ringfire/cuda"));
+        assertThat(CudaOptions.usualCache("", "/home/ann")).contains(Path.of("/home/ann/.cache/ringfire/cuda"));
+        assertThat(CudaOptions.usualCache(null, "?")).isEmpty();
+    }
+
+    @Test
     void aMissingLibraryIsNamedWithItsFolder(@TempDir Path folder) {
         assertThatThrownBy(() -> Cudnn.load(folder))
                 .isInstanceOf(CudaUnavailableException.class)

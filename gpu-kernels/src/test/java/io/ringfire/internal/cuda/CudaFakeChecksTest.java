@@ -43,7 +43,7 @@ class CudaFakeChecksTest {
                 1,
                 32);
         try (Resources resources = new Resources()) {
-            Driver driver = resources.own(new Driver(gpu));
+            Driver driver = new Driver(gpu);
             Driver.Queue queue = resources.own(driver.new Queue());
             Driver.Code code = resources.own(
                     driver.new Code(new Nvrtc(fake.folder, 13).compile(Kernel.module(List.of(kernel)), 90)));
@@ -71,8 +71,8 @@ class CudaFakeChecksTest {
 
     @Test
     void aCopyHappensOnlyWhenItIsAwaited() {
-        try (Driver driver = new Driver(gpu);
-                Driver.Queue queue = driver.new Queue();
+        Driver driver = new Driver(gpu);
+        try (Driver.Queue queue = driver.new Queue();
                 Driver.Block block = driver.new Block(1);
                 Driver.Pinned pinned = driver.new Pinned(2)) {
             ByteBuffer host = pinned.bytes(0, 2).put(0, (byte) 1).put(1, (byte) 0);
@@ -87,8 +87,8 @@ class CudaFakeChecksTest {
 
     @Test
     void allocatingOrWaitingDuringACaptureFails() {
-        try (Driver driver = new Driver(gpu);
-                Driver.Queue queue = driver.new Queue()) {
+        Driver driver = new Driver(gpu);
+        try (Driver.Queue queue = driver.new Queue()) {
             assertThatThrownBy(() -> queue.capture(() -> driver.new Block(1).close()))
                     .hasMessageContaining("CAPTURE_UNSUPPORTED");
             assertThatThrownBy(() -> queue.capture(queue::await)).hasMessageContaining("CAPTURE_UNSUPPORTED");
@@ -98,23 +98,23 @@ class CudaFakeChecksTest {
 
     @Test
     void aThreadWithNoContextCannotCallAndALeakShows() {
-        try (Driver driver = new Driver(gpu);
-                Driver.Block unused = driver.new Block(1)) {
+        Driver driver = new Driver(gpu);
+        try (Driver.Block unused = driver.new Block(1)) {
             assertThat(CompletableFuture.supplyAsync(
                                     () -> JCudaDriver.cuMemAlloc(new CUdeviceptr(), 1),
                                     work -> new Thread(work).start())
                             .join())
                     .isEqualTo(CUresult.CUDA_ERROR_INVALID_CONTEXT);
-            assertThatThrownBy(fake::assertNoLeaks).hasMessageContaining("memory;context 0;");
+            assertThatThrownBy(fake::assertNoLeaks).hasMessageContaining("memory;");
         }
     }
 
     @Test
     void cudnnRefusesAWrongAttributeOrAnUnfinishedDescriptor() {
-        try (Driver driver = new Driver(gpu);
-                Driver.Queue queue = driver.new Queue();
-                Cudnn cudnn = new Cudnn(Cudnn.load(fake.folder), driver, queue);
-                Cudnn.Descriptor tensor = cudnn.new Descriptor(17);
+        Driver driver = new Driver(gpu);
+        driver.makeCurrent();
+        Cudnn cudnn = new Cudnn(Cudnn.load(fake.folder), gpu);
+        try (Cudnn.Descriptor tensor = cudnn.new Descriptor(17);
                 Cudnn.Descriptor forward = cudnn.new Descriptor(10)) {
             assertThatThrownBy(() -> tensor.set(901, Cudnn.INT64, 0)).hasMessageContaining("BAD_PARAM");
             assertThatThrownBy(() -> forward.set(704, tensor)).hasMessageContaining("other->finished");

@@ -3,9 +3,12 @@ package io.ringfire.internal.cuda;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.ringfire.internal.backend.Backend;
+import io.ringfire.internal.backend.CappedBackend;
 import io.ringfire.internal.backend.Memory;
 import io.ringfire.internal.backend.Program;
 import io.ringfire.internal.backend.Workspace;
+import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.graph.Window;
@@ -26,15 +29,16 @@ import io.ringfire.internal.train.Collectives;
 import io.ringfire.internal.train.Control;
 import io.ringfire.internal.train.Progress;
 import io.ringfire.internal.train.Trainer;
-import io.ringfire.nn.Block;
 import io.ringfire.nn.Networks;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Queue;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -67,7 +71,7 @@ class CudaRuntimeTest {
     }
 
     /** y = x convolved with w, twice over, with all three in one lasting buffer. */
-    private static Plan convolutions(DataType type) {
+    static Plan convolutions(DataType type) {
         Slice all = Slice.of("all", Buffer.Lifetime.LASTING, type, 192);
         Step step = new ConvolutionStep(
                 "fc",
@@ -79,7 +83,7 @@ class CudaRuntimeTest {
         return Plan.of(List.of(new Plan.Section(List.of(step, step), false)));
     }
 
-    private static Plan fill(Slice target, double value) {
+    static Plan fill(Slice target, double value) {
         Domain domain = new Domain(1, 1, 1, (int) target.elements());
         return Plan.of(List.of(new Plan.Section(
                 List.of(new MapStep(
@@ -115,6 +119,13 @@ class CudaRuntimeTest {
     }
 
     @Test
+    void theContextOutlivesTheLastBackend() {
+        fake.open().close();
+        assertThat(fake.growth("retains of GPU 0", () -> fake.open().close())).isZero();
+        assertThat(fake.controls.fakeGet("destroyed contexts")).isZero();
+    }
+
+    @Test
     void whatIsMissingOrTooOldIsNamed(@TempDir Path folder) throws IOException {
         assertUnavailable(() -> fake.open(2), "Fake card 2", "sm_70", "sm_75");
         fake.with("no device", 1, () -> assertUnavailable(fake::open, "CUDA_ERROR_NO_DEVICE", "nvidia-smi"));
@@ -130,8 +141,15 @@ class CudaRuntimeTest {
         assertUnavailable(
                 () -> CudaBackend.open(new CudaOptions(null, folder, fake.folder)),
                 "libcudnn_heuristic.so.9 is missing");
-        Files.delete(folder.resolve("libcudnn.so.9"));
-        Files.delete(folder.resolve("libcudnn_graph.so.9"));
+        for (String name : List.of("libcudnn_heuristic.so.9", "libcudnn_engines_precompiled.so.9")) {
+            Files.createSymbolicLink(folder.resolve(name), fake.folder.resolve(name));
+        }
+        assertUnavailable(
+                () -> CudaBackend.open(new CudaOptions(null, folder, fake.folder)),
+                "libcudnn_engines_runtime_compiled.so.9 is missing");
+        for (String name : folder.toFile().list()) {
+            Files.delete(folder.resolve(name));
+        }
         fake.with(
                 "cuDNN's CUDA version",
                 99000,
@@ -214,8 +232,26 @@ class CudaRuntimeTest {
                     }
                 })
                 .isInstanceOf(CudaFailureException.class)
-                .hasMessageContainingAll("cuStreamSynchronize", "Fake card 0", "CUDA_ERROR_ILLEGAL_ADDRESS");
+                .hasMessageContainingAll("cuStreamSynchronize", "Fake card 0", "CUDA_ERROR_ILLEGAL_ADDRESS", "restart");
         assertThat(seen).containsExactly(5f);
+    }
+
+    @Test
+    void thePinnedMemoryIsKnownWithNoDevice() {
+        Slice values = Slice.of("values", Buffer.Lifetime.LASTING, DataType.F32, 3000);
+        Plan plan = Plan.of(List.of(new Plan.Section(
+                List.of(
+                        new ExchangeStep("first", ExchangeStep.Channel.BUCKETS, values.part(0, 2000)),
+                        new ExchangeStep("second", ExchangeStep.Channel.BUCKETS, values.part(2000, 900)),
+                        new ExchangeStep("sums", ExchangeStep.Channel.STATISTICS, values.part(2900, 100))),
+                false)));
+        assertThat(fake.growth("pinned bytes", () -> {
+                    try (CudaBackend backend = fake.open();
+                            Workspace workspace = new Workspace(backend, List.of(plan))) {
+                        workspace.compile(plan);
+                    }
+                }))
+                .isEqualTo(CudaBackend.pinnedBytes(plan));
     }
 
     @Test
@@ -224,7 +260,7 @@ class CudaRuntimeTest {
         Slice all = new Slice(plan.lastingBuffers().get(0), 0, DataType.F32, 192);
         double[] values = IntStream.range(0, 192).asDoubleStream().toArray();
         try (CudaBackend backend = fake.open();
-                Workspace workspace = new Workspace(backend, List.of(plan))) {
+                Workspace workspace = new Workspace(backend, List.of())) {
             workspace.write(all, DataType.F32.encode(values));
             assertThat(fake.growth("operation graphs", () -> workspace.compile(plan)))
                     .isEqualTo(1);
@@ -247,13 +283,96 @@ class CudaRuntimeTest {
             assertThat(tuned.memory()).containsExactly(untuned - 20_000, untuned - 20_000);
             experiment.start = tuned.end();
         });
-        assertThat(experiment.start.progress().engines()).hasSize(2).doesNotContainValue(0);
+        assertThat(experiment.start.progress().engines()).hasSize(2).containsValue("eng19_k2=-7");
+        assertThat(Set.copyOf(experiment.start.progress().engines().values())).hasSize(1);
         Progress stored = Json.read(Json.write(experiment.start.progress()), Progress.class, "the progress");
         assertThat(stored).isEqualTo(experiment.start.progress());
         for (boolean again : List.of(true, false)) {
             experiment.tune = again;
             assertThat(experiment.run(fake::open, Precision.BF16, 2, 1).memory())
                     .containsOnly(untuned - 20_000);
+        }
+    }
+
+    /** The workspace of the plan in bf16 with those engines, which tells the fake's engines apart. */
+    private static long workspaceWith(Map<Long, String> engines) {
+        try (CudaBackend backend = fake.open()) {
+            backend.useEngines(engines);
+            return backend.workspaceBytes(convolutions(DataType.BF16));
+        }
+    }
+
+    private static Map<Long, String> tune() {
+        try (CudaBackend backend = fake.open()) {
+            return backend.tune(convolutions(DataType.BF16), Set.of(), () -> {});
+        }
+    }
+
+    @Test
+    void aTunedEngineIsFoundByItsNameWhateverTheHeuristicsList() {
+        Map<Long, String> tuned = new HashMap<>();
+        fake.with("only the plain engine is fast", 1, () -> tuned.putAll(tune()));
+        assertThat(tuned.values()).containsExactly("eng19_k2=-7");
+        fake.with(
+                "heuristics reversed", 1, () -> assertThat(workspaceWith(tuned)).isEqualTo(50_000));
+        fake.with("no exact engine", 1, () -> assertThat(workspaceWith(tuned)).isEqualTo(50_000));
+
+        tuned.replaceAll((key, engine) -> "eng19_k2=3");
+        assertThatThrownBy(() -> workspaceWith(tuned))
+                .isInstanceOf(CudaFailureException.class)
+                .hasMessageContainingAll("refuses eng19_k2=3", "'fc'", "Fake card 0", "BAD_PARAM");
+        tuned.replaceAll((key, engine) -> "3");
+        assertThatThrownBy(() -> workspaceWith(tuned)).hasMessageContaining("'3' does not name a cuDNN engine");
+    }
+
+    @Test
+    void tuningTimesOnRandomOperands() {
+        long onConstants = fake.growth(
+                "convolutions of constants",
+                () -> assertThat(fake.growth("convolutions", CudaRuntimeTest::tune))
+                        .isPositive());
+        assertThat(onConstants).isZero();
+    }
+
+    @Test
+    void theChoiceOfEngineIgnoresWhatIsFreeAndPrefersTensorCores() {
+        fake.with("memory taken", 1, () -> {
+            try (CudaBackend backend = fake.open()) {
+                assertThat(backend.availableBytes()).isZero();
+                assertThat(backend.workspaceBytes(convolutions(DataType.BF16))).isEqualTo(70_000);
+            }
+        });
+        fake.with(
+                "heuristics reversed",
+                1,
+                () -> assertThat(workspaceWith(Map.of())).isEqualTo(70_000));
+    }
+
+    @Test
+    void aBatchThatFitsOnlyWithoutItsWorkspaceIsRefused() {
+        Plan plan = convolutions(DataType.BF16);
+        try (CudaBackend backend = fake.open()) {
+            long needed = plan.bytes() + 70_000;
+            assertThatThrownBy(() -> new Workspace(new CappedBackend(backend, needed - 1, "a cap"), List.of(plan)))
+                    .isInstanceOf(BadInputException.class)
+                    .hasMessageContainingAll("workspaces", "a cap");
+            try (Workspace workspace = new Workspace(new CappedBackend(backend, needed, "a cap"), List.of(plan))) {
+                assertThat(workspace.compile(plan).workspaceBytes()).isEqualTo(70_000);
+                assertThat(workspace.hasRoomFor(plan)).isFalse();
+            }
+        }
+    }
+
+    @Test
+    void trainingIsRefusedWithTheSizeOfItsWorkspace() {
+        Experiment experiment = new Experiment(Experiment.graph(Networks.mlp(), 8, 8), 8, 8);
+        long held = experiment.run(fake::open, Precision.BF16, 1, 1).memory().get(0);
+        try (CudaBackend backend = fake.open()) {
+            Backend capped = new CappedBackend(backend, held - 35_000, "a cap");
+            assertThatThrownBy(() -> experiment.trainer(
+                            new Trainer.Rank(capped, Precision.BF16, Collectives.ALONE, Control.NONE)))
+                    .isInstanceOf(BadInputException.class)
+                    .hasMessageContainingAll("including 1 MiB of workspace", "a cap", "lower the batch size");
         }
     }
 
@@ -290,8 +409,8 @@ class CudaRuntimeTest {
 
     @Test
     void anAllocationOnAnotherThreadWaitsForACapture() throws InterruptedException {
-        try (Driver driver = new Driver(CudaBackend.devices().get(0));
-                Driver.Queue queue = driver.new Queue()) {
+        Driver driver = new Driver(CudaBackend.devices().get(0));
+        try (Driver.Queue queue = driver.new Queue()) {
             Thread other = new Thread(() -> driver.new Block(1).close());
             long before = fake.controls.fakeGet("allocations");
             queue.capture(() -> {

@@ -97,6 +97,7 @@ public final class FakeGpu {
                 "libcudnn_graph.so.9",
                 "libcudnn_heuristic.so.9",
                 "libcudnn_engines_precompiled.so.9",
+                "libcudnn_engines_runtime_compiled.so.9",
                 "libcublasLt.so.13",
                 "libnvrtc.so.13",
                 DRIVER)) {
@@ -106,8 +107,9 @@ public final class FakeGpu {
         return folder;
     }
 
+    /** With no disk cache, so that no test depends on an earlier one. */
     CudaOptions options() {
-        return new CudaOptions(null, folder, folder);
+        return new CudaOptions(null, folder, folder).withCache(null);
     }
 
     CudaBackend open() {

@@ -27,7 +27,7 @@ class NativeLoadingTest {
         @Override
         public void accept(Path fake) {
             try (Backend cpu = CpuBackends.open(1);
-                    Backend gpu = CudaBackend.open(new CudaOptions(null, fake, fake));
+                    Backend gpu = CudaBackend.open(new CudaOptions(null, fake, fake).withCache(null));
                     Memory memory = gpu.allocate(1)) {
                 ByteBuffer read = ByteBuffer.allocateDirect(1);
                 memory.write(0, ByteBuffer.allocateDirect(1).put(0, (byte) 42));

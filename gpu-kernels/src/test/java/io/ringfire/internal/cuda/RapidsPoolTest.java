@@ -32,7 +32,7 @@ class RapidsPoolTest {
     @BeforeEach
     void startRapids() throws Exception {
         fake = FakeGpu.load();
-        Driver driver = rapids.own(new Driver(CudaBackend.devices().get(0)));
+        Driver driver = new Driver(CudaBackend.devices().get(0));
         Rmm.pretend(rapids.own(driver.new Block(POOL_BYTES)).address(), POOL_BYTES);
     }
 

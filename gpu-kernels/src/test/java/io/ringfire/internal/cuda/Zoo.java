@@ -4,6 +4,7 @@ import io.ringfire.internal.cuda.kernel.Kernel;
 import io.ringfire.internal.cuda.kernel.Kernels;
 import io.ringfire.internal.cuda.kernel.Launch;
 import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.planner.Objective;
@@ -13,8 +14,10 @@ import io.ringfire.internal.planner.StateLayout;
 import io.ringfire.internal.planner.StoredRows;
 import io.ringfire.internal.planner.UpdateRule;
 import io.ringfire.internal.testing.Experiment;
+import io.ringfire.nn.Network;
 import io.ringfire.nn.Networks;
 import io.ringfire.nn.Optimizer;
+import io.ringfire.nn.Recipe;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -31,6 +34,32 @@ final class Zoo {
 
     static Graph graph(String name) {
         return Experiment.graph(Networks.named(name), 10, 3, 32, 32);
+    }
+
+    /** The training plan of a network at the size of its usual job, as a card would run it. */
+    static Plan usualTraining(String name, Precision precision) {
+        Network network = Networks.named(name);
+        return switch (name) {
+            case "resnet18", "resnet50" -> training(Experiment.graph(network, 1000, 3, 224, 224), 256, precision);
+            case "resnet34" -> training(Experiment.graph(network, 100, 3, 224, 224), 150, precision);
+            case "two-towers", "two-towers-hidden", "two-towers-deep" ->
+                training(Experiment.graph(network, 2, 3, 512, 512), 16, precision);
+            case "rawnet" -> training(Experiment.graph(network, 6112), 50, precision);
+            case "speednet" -> training(graph(name), Recipe.fast().optimizer(), 2000, precision);
+            case "mlp" -> training(Experiment.graph(network, 10, 784), 512, precision);
+            default -> training(graph(name), 512, precision);
+        };
+    }
+
+    private static Plan training(Graph graph, int batch, Precision precision) {
+        return training(graph, Recipe.oneCycle().optimizer(), batch, precision);
+    }
+
+    private static Plan training(Graph graph, Optimizer optimizer, int batch, Precision precision) {
+        Planner.Training training = new Planner.Training(UpdateRule.of(optimizer), 0, TRAINING.objective(), 0, false);
+        StateLayout layout =
+                new StateLayout(graph, precision, 16 / precision.activations().bytes());
+        return new Planner(layout, Placement.alone(batch)).train(StoredRows.none(graph), training);
     }
 
     /** The kernels of the train, evaluate and score plans at batch 512, in the order of their launches. */

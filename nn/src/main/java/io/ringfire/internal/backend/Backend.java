@@ -1,14 +1,12 @@
 package io.ringfire.internal.backend;
 
-import io.ringfire.internal.plan.ConvolutionStep;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.plan.Slice;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
+import java.util.Set;
 import java.util.function.Function;
-import java.util.function.LongPredicate;
 
 /**
  * One rank's use of a device. Work is queued in order, and may run after a call returns. One thread at a time makes
@@ -33,16 +31,23 @@ public interface Backend extends AutoCloseable {
     /** Zeroed memory that starts on a multiple of {@link Arena#ALIGNMENT}. */
     Memory allocate(long bytes);
 
+    /** The {@link Program#workspaceBytes} that compiling a plan would take, or 0 if the backend cannot tell before. */
+    default long workspaceBytes(Plan plan) {
+        return 0;
+    }
+
     /**
-     * Times the engines that the device has for a convolution, if it has a choice and the key is wanted, and reports the
-     * fastest. The key stands for the step's shapes, the hardware and the libraries.
+     * Times the engines that the device has for a plan's convolutions, and names the fastest for each. A key stands for
+     * a convolution's shapes, the hardware and the libraries; those that are known are not timed.
      */
-    default void tune(ConvolutionStep step, LongPredicate wanted, BiConsumer<Long, Integer> fastest) {}
+    default Map<Long, String> tune(Plan plan, Set<Long> known, Runnable onProgress) {
+        return Map.of();
+    }
 
     /** Plans that are compiled from now on use those of {@link #tune}'s choices that are for this device. */
-    default void useEngines(Map<Long, Integer> engines) {}
+    default void useEngines(Map<Long, String> engines) {}
 
-    /** Prepares a plan to run on the given memory, without changing that memory. */
+    /** Prepares a plan to run on the given memory, without changing its lasting buffers. */
     Program compile(Plan plan, Function<Slice, Location> locations);
 
     /** Waits for all queued work. */

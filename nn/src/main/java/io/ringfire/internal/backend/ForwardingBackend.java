@@ -1,14 +1,12 @@
 package io.ringfire.internal.backend;
 
-import io.ringfire.internal.plan.ConvolutionStep;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.plan.Slice;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
+import java.util.Set;
 import java.util.function.Function;
-import java.util.function.LongPredicate;
 
 /** Passes every call to another backend, so that a subclass can change a few. */
 public abstract class ForwardingBackend implements Backend {
@@ -49,12 +47,17 @@ public abstract class ForwardingBackend implements Backend {
     }
 
     @Override
-    public void tune(ConvolutionStep step, LongPredicate wanted, BiConsumer<Long, Integer> fastest) {
-        inner.tune(step, wanted, fastest);
+    public long workspaceBytes(Plan plan) {
+        return inner.workspaceBytes(plan);
     }
 
     @Override
-    public void useEngines(Map<Long, Integer> engines) {
+    public Map<Long, String> tune(Plan plan, Set<Long> known, Runnable onProgress) {
+        return inner.tune(plan, known, onProgress);
+    }
+
+    @Override
+    public void useEngines(Map<Long, String> engines) {
         inner.useEngines(engines);
     }
 

@@ -33,10 +33,14 @@ public final class Workspace implements AutoCloseable {
                 .mapToLong(Buffer::bytes)
                 .sum();
         long available = backend.availableBytes();
+        // Libraries are not asked about a batch that is too large anyway, as they may fail on it in their own way.
+        long scratchBytes = arenaBytes + lastingBytes > available
+                ? 0
+                : plans.stream().mapToLong(backend::workspaceBytes).sum();
         BadInputException.require(
-                arenaBytes + lastingBytes <= available,
-                "this worker needs %.0f MiB for activations and %.0f MiB for weights and rows, but %s has %.0f MiB free; lower the batch size or add workers",
-                arenaBytes / MIB,
+                arenaBytes + scratchBytes + lastingBytes <= available,
+                "this worker needs %.0f MiB for activations and workspaces, and %.0f MiB for weights and rows, but %s has %.0f MiB free; lower the batch size or add workers",
+                (arenaBytes + scratchBytes) / MIB,
                 lastingBytes / MIB,
                 backend.description(),
                 available / MIB);
@@ -59,9 +63,11 @@ public final class Workspace implements AutoCloseable {
         return program;
     }
 
-    /** Whether {@link #compile} would find room for a plan's arena. */
+    /** Whether {@link #compile} would find room for a plan's arena and its workspace. */
     public boolean hasRoomFor(Plan plan) {
-        return plan.arena().bytes() <= Math.max(shared.bytes(), backend.availableBytes());
+        long arenaBytes =
+                plan.arena().bytes() <= shared.bytes() ? 0 : plan.arena().bytes();
+        return arenaBytes + backend.workspaceBytes(plan) <= backend.availableBytes();
     }
 
     /** Queues a copy to the start of a lasting slice. */

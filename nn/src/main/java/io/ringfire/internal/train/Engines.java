@@ -1,16 +1,20 @@
 package io.ringfire.internal.train;
 
-import io.ringfire.internal.plan.ConvolutionStep;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.ringfire.internal.common.Json;
 import io.ringfire.internal.plan.Plan;
-import io.ringfire.internal.plan.Step;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.stream.LongStream;
+import java.util.stream.IntStream;
 
 /** Gives all ranks the same convolution engines, since timing them twice may choose differently. */
 final class Engines {
+    private record Choices(Map<Long, String> engines) {}
+
     private Engines() {}
 
     /**
@@ -18,38 +22,40 @@ final class Engines {
      *
      * @param recorded by {@link Backend#tune}'s keys
      */
-    static Map<Long, Integer> tune(Trainer.Rank rank, List<Plan> plans, int stages, Map<Long, Integer> recorded) {
-        Collectives collectives = rank.collectives();
-        Map<Long, Integer> own = new TreeMap<>();
-        if (collectives.rank() < stages) {
+    static Map<Long, String> tune(Trainer.Rank rank, List<Plan> plans, int stages, Map<Long, String> recorded) {
+        Map<Long, String> own = new TreeMap<>();
+        if (rank.collectives().rank() < stages) {
+            own.putAll(recorded);
+            Runnable onProgress = () -> rank.control().advanced(Control.Phase.COMPILING);
             for (Plan plan : plans) {
-                for (Step step : plan.steps()) {
-                    if (step instanceof ConvolutionStep convolution) {
-                        rank.control().advanced(Control.Phase.COMPILING);
-                        rank.backend()
-                                .tune(
-                                        convolution,
-                                        key -> !recorded.containsKey(key) && !own.containsKey(key),
-                                        own::put);
-                    }
-                }
+                onProgress.run();
+                own.putAll(rank.backend().tune(plan, own.keySet(), onProgress));
             }
         }
-        long most = Arrays.stream(collectives.gather("number of engines", own.size()))
-                .mapToLong(count -> count[0])
-                .max()
-                .orElseThrow();
-        long[] pairs = LongStream.concat(
-                        own.entrySet().stream()
-                                .flatMapToLong(choice -> LongStream.of(choice.getKey(), choice.getValue())),
-                        LongStream.generate(() -> -1).limit(2 * (most - own.size())))
-                .toArray();
-        Map<Long, Integer> all = new TreeMap<>(recorded);
-        for (long[] theirs : most == 0 ? new long[0][] : collectives.gather("engines", pairs)) {
-            for (int i = 0; i < theirs.length && theirs[i + 1] >= 0; i += 2) {
-                all.putIfAbsent(theirs[i], (int) theirs[i + 1]);
-            }
+        Map<Long, String> all = new TreeMap<>();
+        for (String theirs : gather(rank.collectives(), Json.write(new Choices(own)))) {
+            Json.read(theirs, Choices.class, "a rank's engines").engines().forEach(all::putIfAbsent);
         }
         return all;
+    }
+
+    /** Each rank's text, by rank. */
+    private static List<String> gather(Collectives collectives, String text) {
+        byte[] own = text.getBytes(UTF_8);
+        long[][] lengths = collectives.gather("length of the engines", own.length);
+        int longest =
+                Arrays.stream(lengths).mapToInt(length -> (int) length[0]).max().orElseThrow();
+        long[] words = new long[longest / Long.BYTES + 1];
+        ByteBuffer.wrap(Arrays.copyOf(own, words.length * Long.BYTES))
+                .asLongBuffer()
+                .get(words);
+        long[][] all = collectives.gather("engines", words);
+        return IntStream.range(0, all.length)
+                .mapToObj(rank -> {
+                    ByteBuffer bytes = ByteBuffer.allocate(words.length * Long.BYTES);
+                    bytes.asLongBuffer().put(all[rank]);
+                    return new String(bytes.array(), 0, (int) lengths[rank][0], UTF_8);
+                })
+                .toList();
     }
 }

@@ -20,7 +20,7 @@ public record Progress(
         Totals totals,
         double seconds,
         List<EpochResult> epochs,
-        @MayBeAbsent(otherwise = "{}") Map<Long, Integer> engines)
+        @MayBeAbsent(otherwise = "{}") Map<Long, String> engines)
         implements Serializable {
     public static final Progress START = new Progress(0, 0, Totals.ZERO, 0, List.of(), Map.of());
 
@@ -29,7 +29,7 @@ public record Progress(
         engines = Collections.unmodifiableMap(new TreeMap<>(engines));
     }
 
-    Progress withEngines(Map<Long, Integer> chosen) {
+    public Progress withEngines(Map<Long, String> chosen) {
         return new Progress(step, rows, totals, seconds, epochs, chosen);
     }
 

@@ -43,13 +43,22 @@ record Residence(Shard training, Plan plan, List<Evaluation> evaluations) implem
                         .mapToLong(share -> (share.endRow() - share.firstRow())
                                 * share.reader().deviceRowBytes())
                         .sum();
-        long needed = planner.train(reader.stored(0), spec.training()).bytes();
-        long spare = backend.availableBytes() - needed;
-        if (spare < 0) {
+        Plan bare = planner.train(reader.stored(0), spec.training());
+        long available = backend.availableBytes();
+        long workspace = bare.bytes() > available ? 0 : backend.workspaceBytes(bare);
+        if (bare.bytes() + workspace > available) {
             Precision precision = planner.state().precision();
             throw new Footprint(spec, precision, backend.channelAlignment(precision))
-                    .refusal(stage.all(), placement.ranks(), needed, backend);
+                    .refusal(stage.all(), placement.ranks(), bare.bytes(), workspace, backend);
         }
+        // Each evaluation's program has a workspace too. It runs forward passes only, so training's stands in for it.
+        long programs = 1
+                + shares.size()
+                        * Stream.of(1, spec.epochs())
+                                .map(spec::viewsAfter)
+                                .distinct()
+                                .count();
+        long spare = available - bare.bytes() - programs * workspace;
         boolean fits =
                 rowBytes <= Math.min(data.memoryCap(), (long) (SPARE_SHARE * spare)) && ownRows <= Integer.MAX_VALUE;
 

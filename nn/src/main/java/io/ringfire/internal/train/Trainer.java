@@ -102,6 +102,8 @@ public final class Trainer implements AutoCloseable {
                 execution.planning());
         StateLayout layout = planner.state();
         batches = new Batches(spec, placement, data.train());
+        rank.backend().useEngines(progress.engines());
+        control.advanced(Control.Phase.COMPILING);
         Residence residence = resources.own(Residence.of(spec, data, planner, rank.backend()));
         shard = residence.training();
         plan = residence.plan();
@@ -110,9 +112,9 @@ public final class Trainer implements AutoCloseable {
         if (execution.tune()) {
             progress = progress.withEngines(resources.closeOnFailure(() -> Engines.tune(
                     rank, residence.plans(), stages.count(), start.progress().engines())));
+            rank.backend().useEngines(progress.engines());
         }
-        rank.backend().useEngines(progress.engines());
-        workspace = resources.own(new Workspace(rank.backend(), residence.plans()));
+        workspace = resources.own(resources.closeOnFailure(() -> new Workspace(rank.backend(), residence.plans())));
         state = new DeviceState(layout, workspace);
         assembly = new Assembly(state, collectives);
         runner = resources.own(new Runner(collectives, stages.count()));

@@ -45,13 +45,16 @@ public final class Devices {
         return gpu == null ? CpuBackends.open(cpuThreads) : CudaBackend.open(options(gpu.uuid(), settings));
     }
 
-    private static CudaOptions options(@Nullable String gpu, Settings settings) {
+    static CudaOptions options(@Nullable String gpu, Settings settings) {
         SparkEnv env = SparkEnv.get();
-        return new CudaOptions(
+        CudaOptions options = new CudaOptions(
                 gpu,
                 settings.get(Settings.CUDNN_DIR).map(Devices::folder).orElse(null),
                 settings.get(Settings.NVRTC_DIR).map(Devices::folder).orElse(null),
                 env != null && mayHaveRapidsPool(env.conf()));
+        return settings.get(Settings.CACHE_DIR)
+                .map(cache -> options.withCache(cache.equalsIgnoreCase("none") ? null : Path.of(cache)))
+                .orElse(options);
     }
 
     /** YARN unpacks {@code --archives} in the working folder; other masters do so among Spark's files. */

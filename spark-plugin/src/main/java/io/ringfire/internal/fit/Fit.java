@@ -4,6 +4,7 @@ import static io.ringfire.internal.common.BadInputException.require;
 import static java.util.Objects.requireNonNull;
 
 import io.ringfire.internal.common.Resources;
+import io.ringfire.internal.cuda.CudaBackend;
 import io.ringfire.internal.data.Split;
 import io.ringfire.internal.device.Device;
 import io.ringfire.internal.graph.Cuts;
@@ -130,7 +131,11 @@ public final class Fit {
     private Result train(SparkSession spark, Watch watch) {
         Settings settings = Settings.of(spark);
         Cluster.checkMemory(
-                spark.sparkContext().getConf(), options.device(), options.workers(), () -> bytesPerWorker(settings));
+                spark.sparkContext().getConf(),
+                options.device(),
+                options.workers(),
+                () -> cpuWorkerBytes(settings),
+                this::gpuWorkerBytes);
         SparkInternals.transport(spark.sparkContext().applicationId(), settings)
                 .cipherWarning()
                 .ifPresent(LOG::warn);
@@ -197,7 +202,7 @@ public final class Fit {
     }
 
     /** What a worker on the CPU holds outside the heap: its plan, and its share of the rows unless it streams them. */
-    private long bytesPerWorker(Settings settings) {
+    private long cpuWorkerBytes(Settings settings) {
         int replicas = options.workers() / stages.count();
         long plan = new Footprint(unscaledSpec(), Precision.FP32, 1).bytes(stages, replicas);
         long rows = splits.values().stream()
@@ -205,6 +210,15 @@ public final class Fit {
                 .sum();
         long share = rows / replicas;
         return plan + (share <= settings.get(Settings.DATA_MEMORY).orElse(Long.MAX_VALUE) ? share : 0);
+    }
+
+    /** What a worker on a GPU pins on the host. No precision exchanges more bytes than fp32. */
+    private long gpuWorkerBytes() {
+        return new Footprint(unscaledSpec(), Precision.FP32, 1)
+                .plans(stages, options.workers() / stages.count())
+                .mapToLong(CudaBackend::pinnedBytes)
+                .max()
+                .orElseThrow();
     }
 
     private TrainingSpec unscaledSpec() {

@@ -4,6 +4,7 @@ import static io.ringfire.internal.common.BadInputException.require;
 import static io.ringfire.internal.job.Slots.EXECUTOR_GPUS;
 import static io.ringfire.internal.job.Slots.TASK_GPUS;
 
+import io.ringfire.internal.cuda.CudaBackend;
 import io.ringfire.internal.device.DeviceRequest;
 import io.ringfire.internal.spark.Settings;
 import io.ringfire.internal.spark.SparkInternals;
@@ -68,26 +69,38 @@ public final class Cluster {
     }
 
     /**
-     * Where executors run in containers and workers will use the CPU, refuses a worker's native memory if the
-     * container has no room for it, since the executor would be killed without a word.
+     * Where executors run in containers, refuses the workers' native memory if the container has no room for it, since
+     * the executor would be killed without a word. The suppliers give the bytes that one worker holds on the host.
      */
-    public static void checkMemory(SparkConf conf, DeviceRequest request, int workers, LongSupplier bytesPerWorker) {
-        boolean onCpu = !request.mayUseGpu() || (request.device().equals("auto") && conf.getDouble(TASK_GPUS, 0) == 0);
-        if (!hasContainers(conf) || !onCpu) {
+    public static void checkMemory(
+            SparkConf conf, DeviceRequest request, int workers, LongSupplier cpuWorker, LongSupplier gpuWorker) {
+        if (!hasContainers(conf)) {
             return;
         }
+        boolean onCpu = !request.mayUseGpu() || (request.device().equals("auto") && conf.getDouble(TASK_GPUS, 0) == 0);
         long byFactor = (long) (conf.getSizeAsMb("spark.executor.memory", "1g")
                 * conf.getDouble("spark.executor.memoryOverheadFactor", 0.1));
         long overhead = conf.contains(OVERHEAD) ? conf.getSizeAsMb(OVERHEAD) : Math.max(384, byFactor);
         int together = Math.min(workers, new Slots(conf, request).perExecutor());
-        long needed = together * bytesPerWorker.getAsLong() / MIB;
+        long needed = onCpu
+                ? together * cpuWorker.getAsLong() / MIB
+                : (CudaBackend.LIBRARY_HOST_BYTES + together * gpuWorker.getAsLong()) / MIB;
         require(
                 needed <= overhead,
-                "training on the CPU needs %d MiB outside each executor's heap, but %s allows %d MiB; set it to %dm or more, lower the batch size, or stream the rows with spark.ringfire.dataMemory",
+                "training on %s needs %d MiB outside each executor's heap, but %s allows %d MiB; set it to %dm or more%s",
+                onCpu ? "the CPU" : "a GPU",
                 needed,
                 OVERHEAD,
                 overhead,
-                needed + 384);
+                needed + 384,
+                onCpu
+                        ? ", lower the batch size, or stream the rows with spark.ringfire.dataMemory"
+                        : ", for CUDA's libraries and pinned buffers");
+    }
+
+    /** How many ordinary tasks may run at once on one card, if the executor sees that many cards. Call it there. */
+    public static int tasksOnOneGpu(SparkConf conf, int visibleGpus) {
+        return new Slots(conf, new DeviceRequest("cpu", "auto")).tasksOnOneGpu(visibleGpus);
     }
 
     /** Waits for executors to register, and returns how many workers to use: all, or after the wait at least {@code fewest}. */

@@ -91,6 +91,16 @@ final class Slots {
         return gpus > 0 ? Math.min(byCores, (int) (executorGpus() / gpus + 1e-6)) : byCores;
     }
 
+    /** See {@link Cluster#tasksOnOneGpu}. Where Spark does not hand out GPUs, tasks spread evenly over them. */
+    int tasksOnOneGpu(int visibleGpus) {
+        int cores = Runtime.getRuntime().availableProcessors();
+        int slots =
+                Cluster.isLocal(conf) ? most().orElse(cores) : executorCores().orElse(cores) / cpus();
+        double share = Cluster.isLocal(conf) ? 0 : conf.getDouble(TASK_GPUS, 0);
+        return Math.max(
+                1, share > 0 ? Math.min(slots, (int) (1 / share + 1e-6)) : (slots + visibleGpus - 1) / visibleGpus);
+    }
+
     /** A standalone executor takes all of its host's cores unless told otherwise. */
     private OptionalInt executorCores() {
         Matcher pretend = LOCAL_CLUSTER.matcher(master);

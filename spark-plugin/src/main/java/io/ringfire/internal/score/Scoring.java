@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Optional;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.util.TaskCompletionListener;
 import org.slf4j.Logger;
@@ -43,12 +44,6 @@ public record Scoring(
         Settings settings)
         implements Serializable {
     private static final Logger LOG = LoggerFactory.getLogger(Scoring.class);
-
-    /** How many numbers, over all layers, a batch of the chosen size holds. */
-    private static final long GPU_BATCH_ELEMENTS = 1L << 29;
-
-    private static final long CPU_BATCH_ELEMENTS = 1L << 24;
-    private static final int MAX_BATCH = 1024;
 
     /** How items of some kind are scored. */
     public interface Items<T, R> {
@@ -73,8 +68,16 @@ public record Scoring(
             return Collections.emptyIterator();
         }
         TaskContext task = TaskContext.get();
-        Device device = chooseDevice(task);
-        int rows = batchSize > 0 ? batchSize : chooseBatchSize(device);
+        Offer offer = Devices.offer(request, "", settings);
+        Device device = chooseDevice(task, offer);
+        int rows = batchSize > 0
+                ? batchSize
+                : ScoringBatch.rows(
+                        model.spec().graph(),
+                        nodes,
+                        device,
+                        SparkEnv.get().conf(),
+                        offer.gpus().size());
         int threads = settings.get(Settings.CPU_THREADS) > 0 ? settings.get(Settings.CPU_THREADS) : task.cpus();
         ScorerPool.Lease scorer = ScorerPool.borrow(
                 new ScorerPool.Key(model.id(), nodes, inputTypes, device, rows),
@@ -144,8 +147,7 @@ public record Scoring(
     }
 
     /** Without a GPU from Spark, tasks spread over the visible ones by partition. */
-    private Device chooseDevice(TaskContext task) {
-        Offer offer = Devices.offer(request, "", settings);
+    private Device chooseDevice(TaskContext task, Offer offer) {
         List<Gpu> gpus = offer.gpus().isEmpty()
                 ? List.of()
                 : List.of(offer.gpus().get(task.partitionId() % offer.gpus().size()));
@@ -155,14 +157,5 @@ public record Scoring(
             LOG.info("Scoring on the {} (device 'auto': {})", choice.devices().get(0), choice.reason());
         }
         return choice.devices().get(0);
-    }
-
-    private int chooseBatchSize(Device device) {
-        Graph graph = model.spec().graph();
-        long rowElements = graph.upTo(nodes).stream()
-                .mapToLong(node -> graph.shape(node.name()).elements())
-                .sum();
-        long budget = device.gpu() == null ? CPU_BATCH_ELEMENTS : GPU_BATCH_ELEMENTS;
-        return (int) Long.highestOneBit(Math.max(1, Math.min(MAX_BATCH, budget / rowElements)));
     }
 }

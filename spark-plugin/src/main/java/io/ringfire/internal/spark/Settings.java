@@ -101,6 +101,11 @@ public final class Settings implements Serializable {
             "",
             Settings::text,
             "The folder of `libnvrtc.so.13` or `.12` on executors. Unset, the usual places are searched.");
+    public static final Setting<Optional<String>> CACHE_DIR = declare(
+            "cuda.cacheDir",
+            "",
+            Settings::text,
+            "The folder in which executors keep compiled kernels and cuDNN's plans, or `none`. Only their user may be able to write to it. Unset, `ringfire/cuda` in `XDG_CACHE_HOME`, or in `~/.cache`.");
 
     public static final Setting<Optional<String>> TENSORBOARD_DIR = declare(
             "tensorboard.dir",

@@ -36,7 +36,8 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
 
     private static final String FORMAT = "ringfire-checkpoint";
     private static final String RUN_FORMAT = "ringfire-run";
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
+    private static final int RUN_VERSION = 1;
     private static final int KEPT = 3;
     private static final String RUN_FILE = "run.json";
     private static final String INDEX_FILE = "checkpoint.json";
@@ -54,7 +55,7 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
     /** Marks the folder as this run's, so that no other run writes or prunes in it. */
     public void claim() {
         if (!folder.has(RUN_FILE)) {
-            folder.writeText(RUN_FILE, Json.writePretty(new Run(RUN_FORMAT, VERSION, identity.facts())));
+            folder.writeText(RUN_FILE, Json.writePretty(new Run(RUN_FORMAT, RUN_VERSION, identity.facts())));
         }
         requireOwn();
     }
@@ -63,7 +64,7 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
         if (folder.has(RUN_FILE)) {
             String what = folder.child(RUN_FILE).toString();
             JsonObject tree = Json.parse(folder.readText(RUN_FILE), what);
-            Json.requireFormat(tree, RUN_FORMAT, VERSION, what);
+            Json.requireFormat(tree, RUN_FORMAT, RUN_VERSION, what);
             identity.requireSame(
                     new RunIdentity(Json.read(tree, Run.class, what).run()), folder);
         }
@@ -152,10 +153,20 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
             state.files()
                     .forEach((file, digest) -> BadInputException.require(
                             digest.equals(digestOf(checkpoint, file)), "%s fails its checksum", file));
-            return Optional.of(state);
+            return Optional.of(index.version() == 1 ? withoutEngines(state, checkpoint) : state);
         } catch (BadInputException | DataException e) {
             return damaged(checkpoint, e);
         }
+    }
+
+    /** Version 1 gave each tuned engine as a position in a list, which does not say what the engine was. */
+    private static State withoutEngines(State state, Folder checkpoint) {
+        if (!state.progress().engines().isEmpty()) {
+            LOG.warn(
+                    "The checkpoint {} is of format version 1, which does not name its tuned engines. They are chosen again, so the rounding may differ from here on",
+                    checkpoint);
+        }
+        return new State(state.run(), state.progress().withEngines(Map.of()), state.files());
     }
 
     private static Optional<State> damaged(Folder checkpoint, RuntimeException why) {

@@ -2,9 +2,11 @@ package io.ringfire.internal.device;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.ringfire.internal.spark.Settings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 import org.apache.spark.SparkConf;
@@ -27,6 +29,17 @@ class DevicesTest {
             assertThat(Devices.folder("cuda/lib").resolve("libcudnn.so.9")).exists();
             assertThat(Devices.folder("absent/lib")).isEqualTo(Path.of("absent/lib"));
         }
+    }
+
+    @Test
+    void theCacheCanBeMovedOrSwitchedOff() {
+        assertThat(Devices.options(null, Settings.of(Map.of())).cacheFolder()).endsWithRaw(Path.of("ringfire/cuda"));
+        assertThat(Devices.options(null, Settings.of(Map.of("spark.ringfire.cuda.cacheDir", "/fast")))
+                        .cacheFolder())
+                .isEqualTo(Path.of("/fast"));
+        assertThat(Devices.options(null, Settings.of(Map.of("spark.ringfire.cuda.cacheDir", "none")))
+                        .cacheFolder())
+                .isNull();
     }
 
     @ParameterizedTest

@@ -3,7 +3,9 @@ package io.ringfire.internal.job;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.ringfire.internal.common.BadInputException;
+import io.ringfire.internal.cuda.CudaBackend;
 import io.ringfire.internal.device.DeviceRequest;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
@@ -49,11 +51,31 @@ class ClusterTest {
     @Test
     void nativeMemoryMustFitAContainersOverhead() {
         LongSupplier needs = () -> 300L << 20;
-        Cluster.checkMemory(conf("yarn", ""), AUTO, 2, needs);
-        Cluster.checkMemory(conf("yarn", "executor.cores=2 executor.memoryOverhead=1g"), AUTO, 2, needs);
-        Cluster.checkMemory(conf("local[2]", "executor.cores=2"), AUTO, 2, needs);
-        assertThatThrownBy(() -> Cluster.checkMemory(conf("yarn", "executor.cores=2"), AUTO, 2, needs))
+        Cluster.checkMemory(conf("yarn", ""), AUTO, 2, needs, () -> 0);
+        Cluster.checkMemory(conf("yarn", "executor.cores=2 executor.memoryOverhead=1g"), AUTO, 2, needs, () -> 0);
+        Cluster.checkMemory(conf("local[2]", "executor.cores=2"), AUTO, 2, needs, () -> 0);
+        assertThatThrownBy(() -> Cluster.checkMemory(conf("yarn", "executor.cores=2"), AUTO, 2, needs, () -> 0))
                 .hasMessageContaining(
                         "needs 600 MiB outside each executor's heap, but spark.executor.memoryOverhead allows 384 MiB; set it to 984m");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            cuda | executor.cores=2
+            auto | executor.cores=2 executor.resource.gpu.amount=2 task.resource.gpu.amount=1
+            """)
+    void gpuWorkersNeedRoomForTheLibrariesOnceAndForEachOnesPinnedBuffers(String device, String settings) {
+        long needed = (CudaBackend.LIBRARY_HOST_BYTES >> 20) + 200;
+        Consumer<String> check = overhead -> Cluster.checkMemory(
+                conf("yarn", settings + overhead),
+                new DeviceRequest(device, "auto"),
+                2,
+                () -> 1L << 40,
+                () -> 100 << 20);
+        check.accept(" executor.memoryOverhead=" + needed + "m");
+        assertThatThrownBy(() -> check.accept(" executor.memoryOverhead=" + (needed - 1) + "m"))
+                .isInstanceOf(BadInputException.class)
+                .hasMessageContainingAll("on a GPU needs " + needed + " MiB", "spark.executor.memoryOverhead");
+        assertThatThrownBy(() -> check.accept("")).hasMessageContaining("allows 384 MiB");
     }
 }

@@ -1,5 +1,6 @@
 package io.ringfire.internal.store;
 
+import static io.ringfire.internal.testing.Agreement.assertAgrees;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -9,7 +10,10 @@ import io.ringfire.internal.input.LabelCodec;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
 import io.ringfire.internal.train.Snapshot;
+import io.ringfire.internal.weights.Weights;
+import io.ringfire.nn.Networks;
 import java.io.IOException;
+import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -20,6 +24,7 @@ import org.apache.hadoop.conf.Configuration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class CheckpointsTest {
@@ -81,8 +86,35 @@ class CheckpointsTest {
         write(1);
         write(2);
         Path index = scratch.resolve("step-000000002/checkpoint.json");
-        Files.writeString(index, Files.readString(index).replace("\"version\": 1", "\"version\": 2"));
+        Files.writeString(index, Files.readString(index).replace("\"version\": 2", "\"version\": 3"));
         assertThatThrownBy(() -> checkpoints("data").newest()).hasMessageContaining("upgrade Ringfire");
+    }
+
+    /** Each was stored after two steps of this experiment, tuned on the fake card. The files are never made again. */
+    @ParameterizedTest(name = "version {0}")
+    @CsvSource({"1, 0", "2, 2"})
+    void aTunedCheckpointOfEachVersionResumes(int version, int engines) throws URISyntaxException {
+        Experiment tuned = new Experiment(Experiment.graph(Networks.mlp(), 8, 8), 8, 8);
+        Weights uninterrupted = tuned.exact(1, 4).weights();
+        Folder folder = Folder.at(
+                new Configuration(),
+                Path.of(CheckpointsTest.class
+                                .getResource("/tuned-checkpoints/v" + version)
+                                .toURI())
+                        .toString());
+        tuned.start = new Checkpoints(folder, RunIdentity.of(tuned.spec(), "data"))
+                .newest()
+                .orElseThrow();
+        assertThat(tuned.start.progress().engines().values()).hasSize(engines).allMatch("eng19_k2=-7"::equals);
+
+        tuned.tune = true;
+        Snapshot end = tuned.exact(1, 2).end();
+        assertThat(end.progress().step()).isEqualTo(4);
+        assertThat(end.progress().engines()).isEqualTo(tuned.start.progress().engines());
+        uninterrupted
+                .tensors()
+                .forEach((name, tensor) ->
+                        assertAgrees(name, end.weights().tensors().get(name).values(), tensor.values(), 1e-5));
     }
 
     @Test
