@@ -2,7 +2,7 @@ package io.ringfire.system;
 
 import static org.apache.spark.sql.functions.expr;
 
-import io.ringfire.internal.source.Positions;
+import io.ringfire.internal.data.source.Positions;
 import io.ringfire.spark.NetworkClassificationModel;
 import io.ringfire.spark.NetworkClassifier;
 import io.ringfire.spark.Ringfire;

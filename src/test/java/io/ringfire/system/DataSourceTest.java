@@ -5,12 +5,12 @@ import static org.apache.spark.sql.functions.expr;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.ringfire.internal.data.arrow.ArrowFiles;
-import io.ringfire.internal.data.arrow.ArrowPart;
-import io.ringfire.internal.data.arrow.ArrowRows;
-import io.ringfire.internal.data.arrow.ArrowTable;
-import io.ringfire.internal.source.ParquetFiles;
-import io.ringfire.internal.spark.Scalas;
+import io.ringfire.internal.compat.Scalas;
+import io.ringfire.internal.data.source.ParquetFiles;
+import io.ringfire.internal.datasets.arrow.ArrowFiles;
+import io.ringfire.internal.datasets.arrow.ArrowPart;
+import io.ringfire.internal.datasets.arrow.ArrowRows;
+import io.ringfire.internal.datasets.arrow.ArrowTable;
 import io.ringfire.spark.NetworkClassificationModel;
 import io.ringfire.spark.NetworkClassifier;
 import io.ringfire.spark.Ringfire;

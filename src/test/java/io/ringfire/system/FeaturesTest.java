@@ -7,8 +7,8 @@ import static org.apache.spark.sql.functions.expr;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.ringfire.internal.data.image.Channels;
-import io.ringfire.internal.data.image.Images;
+import io.ringfire.internal.datasets.image.Channels;
+import io.ringfire.internal.datasets.image.Images;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Layers;
 import io.ringfire.nn.Network;

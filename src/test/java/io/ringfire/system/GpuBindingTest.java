@@ -4,9 +4,9 @@ import static io.ringfire.internal.testing.Agreement.assertAgrees;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.ringfire.internal.cluster.RankHook;
 import io.ringfire.internal.cuda.FakeGpu;
-import io.ringfire.internal.job.RankHook;
-import io.ringfire.internal.train.Control;
+import io.ringfire.internal.train.run.Control;
 import io.ringfire.nn.Schedule;
 import io.ringfire.spark.NetworkClassificationModel;
 import io.ringfire.spark.NetworkClassifier;

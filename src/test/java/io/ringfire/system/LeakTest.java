@@ -3,8 +3,8 @@ package io.ringfire.system;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.ringfire.internal.compat.Scalas;
 import io.ringfire.internal.cpu.CpuBackends;
-import io.ringfire.internal.spark.Scalas;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.spark.NetworkClassificationModel;
 import io.ringfire.spark.NetworkClassifier;

@@ -35,14 +35,15 @@ import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.GraphJson;
 import io.ringfire.internal.graph.Node;
 import io.ringfire.internal.graph.Op;
+import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.onnx.OnnxExport;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.reference.ReferenceBackend;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.train.Scorer;
-import io.ringfire.internal.weights.Scaling;
 import io.ringfire.internal.weights.TensorData;
+import io.ringfire.internal.weights.TrainedNetwork;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Block;
 import io.ringfire.nn.Network;
@@ -223,7 +224,7 @@ class OnnxNetworksTest {
             types.put(input, DataType.F32);
             bytes.put(input, DataType.F32.encode(rows.get(input)));
         }
-        Scorer.Trained trained = new Scorer.Trained(graph, weights, scaling);
+        TrainedNetwork trained = new TrainedNetwork(graph, weights, scaling);
         try (backend;
                 Scorer scorer =
                         new Scorer(trained, List.copyOf(graph.outputs().values()), types, ROWS, backend, precision)) {

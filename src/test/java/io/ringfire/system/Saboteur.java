@@ -2,14 +2,14 @@ package io.ringfire.system;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.ringfire.internal.cluster.RankHook;
 import io.ringfire.internal.common.DataType;
-import io.ringfire.internal.job.RankHook;
 import io.ringfire.internal.plan.ExchangeStep;
 import io.ringfire.internal.ring.RpcClient;
 import io.ringfire.internal.ring.RpcException;
 import io.ringfire.internal.ring.TransportSettings;
-import io.ringfire.internal.train.Collectives;
-import io.ringfire.internal.train.Control;
+import io.ringfire.internal.train.run.Collectives;
+import io.ringfire.internal.train.run.Control;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;

@@ -1,7 +1,7 @@
 package io.ringfire.nn;
 
 import io.ringfire.internal.common.Json;
-import io.ringfire.internal.planner.UpdateRule;
+import io.ringfire.internal.planner.layout.UpdateRule;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Objects;

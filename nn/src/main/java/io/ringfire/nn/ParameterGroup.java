@@ -1,6 +1,6 @@
 package io.ringfire.nn;
 
-import io.ringfire.internal.planner.UpdateRule;
+import io.ringfire.internal.planner.layout.UpdateRule;
 import java.util.List;
 
 /**

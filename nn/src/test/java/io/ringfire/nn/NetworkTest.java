@@ -14,9 +14,10 @@ import io.ringfire.internal.planner.Outline;
 import io.ringfire.internal.reference.ReferenceBackend;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
-import io.ringfire.internal.train.Collectives;
-import io.ringfire.internal.train.Control;
 import io.ringfire.internal.train.Trainer;
+import io.ringfire.internal.train.run.Collectives;
+import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankContext;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
@@ -228,7 +229,7 @@ class NetworkTest {
         Experiment experiment = new Experiment(TestNetworks.narrow("lenet"), 64, 64);
         experiment.optimizer = Recipe.plain().optimizer();
         try (Trainer trainer = experiment.trainer(
-                new Trainer.Rank(new ReferenceBackend(), Precision.FP32, Collectives.ALONE, Control.NONE))) {
+                new RankContext(new ReferenceBackend(), Precision.FP32, Collectives.ALONE, Control.NONE))) {
             // Its plan has room for one row, of pixels and a label.
             assertThat(Outline.of(experiment.graph, 64).memory())
                     .containsEntry(Precision.FP32, trainer.memoryBytes() - trainer.rowBytes() + 3 * 20 * 20 + 4);

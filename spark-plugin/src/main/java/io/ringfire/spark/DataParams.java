@@ -1,7 +1,6 @@
 package io.ringfire.spark;
 
-import io.ringfire.internal.fit.FitOptions;
-import io.ringfire.internal.ml.ParamKinds;
+import io.ringfire.internal.training.FitOptions;
 import org.apache.spark.ml.param.IntArrayParam;
 import org.apache.spark.ml.param.IntParam;
 import org.apache.spark.ml.param.Param;

@@ -2,8 +2,6 @@ package io.ringfire.spark;
 
 import com.google.gson.JsonParser;
 import io.ringfire.internal.common.Json;
-import io.ringfire.internal.ml.JsonParam;
-import io.ringfire.internal.ml.ParamKinds;
 import io.ringfire.nn.Augmentation;
 import io.ringfire.nn.Optimizer;
 import io.ringfire.nn.Recipe;

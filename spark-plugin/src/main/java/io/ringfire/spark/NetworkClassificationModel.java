@@ -1,9 +1,8 @@
 package io.ringfire.spark;
 
-import io.ringfire.internal.ml.StageIo;
-import io.ringfire.internal.store.Task;
-import io.ringfire.internal.store.TrainedModel;
-import io.ringfire.internal.watch.RunRecord;
+import io.ringfire.internal.model.Task;
+import io.ringfire.internal.model.TrainedModel;
+import io.ringfire.internal.progress.RunRecord;
 import org.apache.spark.ml.util.MLReader;
 import org.jspecify.annotations.Nullable;
 

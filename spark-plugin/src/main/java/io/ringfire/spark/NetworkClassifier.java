@@ -1,13 +1,10 @@
 package io.ringfire.spark;
 
-import io.ringfire.internal.fit.Loss;
-import io.ringfire.internal.input.Labels;
-import io.ringfire.internal.ml.ParamKinds;
-import io.ringfire.internal.ml.StageIo;
-import io.ringfire.internal.ml.StageSettings;
-import io.ringfire.internal.spark.SparkInternals;
-import io.ringfire.internal.store.TrainedModel;
-import io.ringfire.internal.watch.RunRecord;
+import io.ringfire.internal.compat.SparkInternals;
+import io.ringfire.internal.data.Labels;
+import io.ringfire.internal.model.TrainedModel;
+import io.ringfire.internal.progress.RunRecord;
+import io.ringfire.internal.training.Loss;
 import java.util.List;
 import org.apache.spark.ml.param.DoubleParam;
 import org.apache.spark.ml.param.IntParam;

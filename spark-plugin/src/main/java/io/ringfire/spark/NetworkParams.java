@@ -1,7 +1,5 @@
 package io.ringfire.spark;
 
-import io.ringfire.internal.ml.JsonParam;
-import io.ringfire.internal.ml.ParamKinds;
 import io.ringfire.nn.Network;
 import java.util.List;
 import org.apache.spark.ml.param.BooleanParam;

@@ -1,11 +1,9 @@
 package io.ringfire.spark;
 
-import io.ringfire.internal.fit.Loss;
-import io.ringfire.internal.input.Labels;
-import io.ringfire.internal.ml.ParamKinds;
-import io.ringfire.internal.ml.StageIo;
-import io.ringfire.internal.store.TrainedModel;
-import io.ringfire.internal.watch.RunRecord;
+import io.ringfire.internal.data.Labels;
+import io.ringfire.internal.model.TrainedModel;
+import io.ringfire.internal.progress.RunRecord;
+import io.ringfire.internal.training.Loss;
 import org.apache.spark.ml.param.DoubleParam;
 import org.apache.spark.ml.param.Param;
 import org.apache.spark.ml.param.ParamValidators;

@@ -1,11 +1,11 @@
 package io.ringfire.spark;
 
-import io.ringfire.internal.input.FolderWriter;
-import io.ringfire.internal.input.FrameColumns;
-import io.ringfire.internal.input.FrameRows;
-import io.ringfire.internal.source.GeneratedFrame;
-import io.ringfire.internal.spark.SparkInternals;
-import io.ringfire.internal.store.Folder;
+import io.ringfire.internal.compat.Folder;
+import io.ringfire.internal.compat.SparkInternals;
+import io.ringfire.internal.data.FolderWriter;
+import io.ringfire.internal.data.FrameColumns;
+import io.ringfire.internal.data.FrameRows;
+import io.ringfire.internal.data.source.GeneratedFrame;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;

@@ -1,8 +1,8 @@
 package io.ringfire.spark;
 
-import io.ringfire.internal.device.Discovery;
-import io.ringfire.internal.ui.FitBoard;
-import io.ringfire.internal.ui.RingfireTab;
+import io.ringfire.internal.cluster.Discovery;
+import io.ringfire.internal.report.ui.FitBoard;
+import io.ringfire.internal.report.ui.RingfireTab;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.SparkConf;

@@ -1,8 +1,6 @@
 package io.ringfire.spark;
 
-import io.ringfire.internal.device.DeviceRequest;
-import io.ringfire.internal.ml.ParamKinds;
-import io.ringfire.internal.ml.StageSettings;
+import io.ringfire.internal.cluster.DeviceRequest;
 import org.apache.spark.ml.param.Param;
 import org.apache.spark.ml.param.Params;
 import org.apache.spark.ml.param.StringArrayParam;

@@ -1,7 +1,7 @@
 package io.ringfire.spark;
 
 import io.ringfire.internal.common.Json;
-import io.ringfire.internal.fit.WeightSource;
+import io.ringfire.internal.training.WeightSource;
 import java.io.Serializable;
 import java.util.List;
 import java.util.stream.Stream;

@@ -1,6 +1,5 @@
 package io.ringfire.spark;
 
-import io.ringfire.internal.ml.ParamKinds;
 import org.apache.spark.ml.param.IntParam;
 import org.apache.spark.ml.param.Param;
 import org.apache.spark.ml.param.ParamValidators;

@@ -25,10 +25,11 @@ import io.ringfire.internal.plan.Step;
 import io.ringfire.internal.plan.View;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
-import io.ringfire.internal.train.Collectives;
-import io.ringfire.internal.train.Control;
-import io.ringfire.internal.train.Progress;
 import io.ringfire.internal.train.Trainer;
+import io.ringfire.internal.train.run.Collectives;
+import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.Progress;
+import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.nn.Networks;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -175,7 +176,7 @@ class CudaRuntimeTest {
     void aStepIsOneReplayAndAllocatesNothing() {
         try (CudaBackend backend = fake.open();
                 Trainer trainer = new Experiment(TestNetworks.smooth(), 12, 12)
-                        .trainer(new Trainer.Rank(backend, Precision.BF16, Collectives.ALONE, Control.NONE))) {
+                        .trainer(new RankContext(backend, Precision.BF16, Collectives.ALONE, Control.NONE))) {
             assertThat(fake.growth("allocations", () -> trainer.runSteps(2))).isZero();
             assertThat(fake.growth("kernel launches", () -> trainer.runSteps(2)))
                     .isZero();
@@ -370,7 +371,7 @@ class CudaRuntimeTest {
         try (CudaBackend backend = fake.open()) {
             Backend capped = new CappedBackend(backend, held - 35_000, "a cap");
             assertThatThrownBy(() -> experiment.trainer(
-                            new Trainer.Rank(capped, Precision.BF16, Collectives.ALONE, Control.NONE)))
+                            new RankContext(capped, Precision.BF16, Collectives.ALONE, Control.NONE)))
                     .isInstanceOf(BadInputException.class)
                     .hasMessageContainingAll("including 1 MiB of workspace", "a cap", "lower the batch size");
         }

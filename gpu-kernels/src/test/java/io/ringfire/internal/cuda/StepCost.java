@@ -15,10 +15,10 @@ import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.Step;
 import io.ringfire.internal.plan.Tape;
 import io.ringfire.internal.plan.View;
-import io.ringfire.internal.planner.Placement;
 import io.ringfire.internal.planner.Planner;
-import io.ringfire.internal.planner.StateLayout;
-import io.ringfire.internal.planner.StoredRows;
+import io.ringfire.internal.planner.layout.Placement;
+import io.ringfire.internal.planner.layout.StateLayout;
+import io.ringfire.internal.planner.layout.StoredRows;
 import java.util.List;
 import java.util.stream.IntStream;
 

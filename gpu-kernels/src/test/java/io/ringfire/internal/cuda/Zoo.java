@@ -7,12 +7,13 @@ import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.plan.Slice;
-import io.ringfire.internal.planner.Objective;
-import io.ringfire.internal.planner.Placement;
 import io.ringfire.internal.planner.Planner;
-import io.ringfire.internal.planner.StateLayout;
-import io.ringfire.internal.planner.StoredRows;
-import io.ringfire.internal.planner.UpdateRule;
+import io.ringfire.internal.planner.layout.Objective;
+import io.ringfire.internal.planner.layout.Placement;
+import io.ringfire.internal.planner.layout.StateLayout;
+import io.ringfire.internal.planner.layout.StepSpec;
+import io.ringfire.internal.planner.layout.StoredRows;
+import io.ringfire.internal.planner.layout.UpdateRule;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.nn.Network;
 import io.ringfire.nn.Networks;
@@ -23,7 +24,7 @@ import java.util.stream.Stream;
 
 /** The zoo's networks on CIFAR-10's shapes. */
 final class Zoo {
-    static final Planner.Training TRAINING = new Planner.Training(
+    static final StepSpec TRAINING = new StepSpec(
             UpdateRule.of(Optimizer.sgd().withMomentum(0.9).withNesterov(true).withWeightDecay(5e-4)),
             0,
             new Objective.Classes(0.1, 0),
@@ -56,7 +57,7 @@ final class Zoo {
     }
 
     private static Plan training(Graph graph, Optimizer optimizer, int batch, Precision precision) {
-        Planner.Training training = new Planner.Training(UpdateRule.of(optimizer), 0, TRAINING.objective(), 0, false);
+        StepSpec training = new StepSpec(UpdateRule.of(optimizer), 0, TRAINING.objective(), 0, false);
         StateLayout layout =
                 new StateLayout(graph, precision, 16 / precision.activations().bytes());
         return new Planner(layout, Placement.alone(batch)).train(StoredRows.none(graph), training);
@@ -67,7 +68,7 @@ final class Zoo {
         return kernels(graph(name), TRAINING, precision);
     }
 
-    static List<Kernel> kernels(Graph graph, Planner.Training training, Precision precision) {
+    static List<Kernel> kernels(Graph graph, StepSpec training, Precision precision) {
         Planner planner = new Planner(
                 new StateLayout(graph, precision, 16 / precision.activations().bytes()), Placement.alone(512));
         StoredRows rows = new StoredRows("rows", 50_000, StoredRows.none(graph).inputTypes());

@@ -5,13 +5,13 @@ import static io.ringfire.internal.common.BadInputException.require;
 import io.ringfire.internal.backend.Backend;
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.graph.GraphJson;
-import io.ringfire.internal.planner.Planner;
-import io.ringfire.internal.train.Collectives;
-import io.ringfire.internal.train.Control;
-import io.ringfire.internal.train.Execution;
+import io.ringfire.internal.planner.layout.PlanOptions;
 import io.ringfire.internal.train.StepBenchmark;
-import io.ringfire.internal.train.Trainer;
-import io.ringfire.internal.train.TrainingSpec;
+import io.ringfire.internal.train.run.Collectives;
+import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.Execution;
+import io.ringfire.internal.train.run.RankContext;
+import io.ringfire.internal.train.run.TrainingSpec;
 import io.ringfire.nn.Networks;
 import java.util.List;
 
@@ -36,8 +36,8 @@ final class ZooStep {
                     new Execution(
                             List.of(),
                             flags.contains(TUNE),
-                            Planner.Options.DEFAULT.withChecks(!flags.contains(NO_CHECKS))),
-                    new Trainer.Rank(backend, backend.precisions().get(0), Collectives.ALONE, Control.NONE),
+                            PlanOptions.DEFAULT.withChecks(!flags.contains(NO_CHECKS))),
+                    new RankContext(backend, backend.precisions().get(0), Collectives.ALONE, Control.NONE),
                     StepBenchmark.usualWarmUp(true));
             System.out.println(Json.write(StepBenchmark.figures(List.of(result), batchSize)));
         }

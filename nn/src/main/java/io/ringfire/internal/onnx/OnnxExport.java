@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.InputOp;
 import io.ringfire.internal.graph.Node;
+import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.graph.Views;
-import io.ringfire.internal.train.Scorer;
-import io.ringfire.internal.weights.Scaling;
+import io.ringfire.internal.weights.TrainedNetwork;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -26,7 +26,7 @@ public final class OnnxExport {
     private OnnxExport() {}
 
     /** With the outputs "probabilities" and "logits". */
-    public static OnnxGraph classifier(Scorer.Trained trained) {
+    public static OnnxGraph classifier(TrainedNetwork trained) {
         Shape classes = trained.graph().shape(trained.graph().trainedOutput());
         return of(
                 trained,
@@ -38,7 +38,7 @@ public final class OnnxExport {
     }
 
     /** With the output "prediction", which undoes the standardisation of the labels. */
-    public static OnnxGraph regressor(Scorer.Trained trained, Scaling labels) {
+    public static OnnxGraph regressor(TrainedNetwork trained, Scaling labels) {
         Shape shape = trained.graph().shape(trained.graph().trainedOutput());
         return of(trained, new Head("prediction", shape, (scope, standard) -> {
             String spread = scope.apply("Mul", standard, scope.perChannel("deviation", labels.deviation(), shape));
@@ -47,7 +47,7 @@ public final class OnnxExport {
     }
 
     /** The inputs claim their names first, then the outputs, so that no inner value can take one. */
-    private static OnnxGraph of(Scorer.Trained trained, Head... heads) {
+    private static OnnxGraph of(TrainedNetwork trained, Head... heads) {
         Graph graph = trained.graph();
         OnnxGraph onnx = new OnnxGraph();
         List<Node> nodes = graph.upTo(graph.outputs().values());
@@ -75,7 +75,7 @@ public final class OnnxExport {
 
     /** The first output's mean over the network's views, given the values for the plain one. The views share the weights. */
     private static String average(
-            Scorer.Trained trained, OnnxGraph onnx, Map<String, String> stored, Map<String, String> plain) {
+            TrainedNetwork trained, OnnxGraph onnx, Map<String, String> stored, Map<String, String> plain) {
         Graph graph = trained.graph();
         String output = graph.trainedOutput();
         List<Views.Look> looks = graph.views().looks();
@@ -122,7 +122,7 @@ public final class OnnxExport {
 
     /** Returns each node's name in the ONNX graph. */
     private static Map<String, String> translate(
-            Scorer.Trained trained,
+            TrainedNetwork trained,
             List<Node> nodes,
             OnnxGraph onnx,
             Map<String, String> stored,
@@ -141,7 +141,7 @@ public final class OnnxExport {
         return values;
     }
 
-    private static String standardise(Scope scope, Scorer.Trained trained, String input) {
+    private static String standardise(Scope scope, TrainedNetwork trained, String input) {
         Scaling scaling = requireNonNull(trained.scaling().get(input));
         Shape shape = trained.graph().shape(input);
         String centred = scope.apply("Sub", input, scope.perChannel("mean", scaling.mean(), shape));

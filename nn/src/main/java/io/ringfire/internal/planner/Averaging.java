@@ -5,6 +5,10 @@ import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Expr;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.View;
+import io.ringfire.internal.planner.emit.Draft;
+import io.ringfire.internal.planner.layout.StateLayout;
+import io.ringfire.internal.planner.layout.StoredRows;
+import io.ringfire.internal.planner.rules.Pass;
 import java.util.List;
 
 /** A forward pass for each of a micro-batch's {@link Views}; the feed holds their slots one view after another. */

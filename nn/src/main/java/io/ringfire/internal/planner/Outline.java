@@ -13,6 +13,12 @@ import io.ringfire.internal.graph.Op;
 import io.ringfire.internal.graph.Parameter;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.plan.Precision;
+import io.ringfire.internal.planner.layout.Objective;
+import io.ringfire.internal.planner.layout.Placement;
+import io.ringfire.internal.planner.layout.StateLayout;
+import io.ringfire.internal.planner.layout.StepSpec;
+import io.ringfire.internal.planner.layout.StoredRows;
+import io.ringfire.internal.planner.layout.UpdateRule;
 import io.ringfire.nn.Recipe;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -80,7 +86,7 @@ public record Outline(List<Layer> layers, int batchSize, Map<Precision, Long> me
     }
 
     private static long plannedBytes(StateLayout state, int batchSize) {
-        Planner.Training training = new Planner.Training(
+        StepSpec training = new StepSpec(
                 UpdateRule.of(Recipe.plain().optimizer()), 0, new Objective.Classes(0, 0), 0, false);
         return new Planner(state, Placement.alone(batchSize))
                 .train(StoredRows.none(state.graph()), training)

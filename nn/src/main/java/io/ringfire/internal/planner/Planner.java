@@ -8,39 +8,32 @@ import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.View;
-import java.io.Serializable;
+import io.ringfire.internal.planner.emit.Draft;
+import io.ringfire.internal.planner.emit.Probes;
+import io.ringfire.internal.planner.emit.Recomputation;
+import io.ringfire.internal.planner.emit.Regions;
+import io.ringfire.internal.planner.emit.Value;
+import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.layout.NormGroups;
+import io.ringfire.internal.planner.layout.Objective;
+import io.ringfire.internal.planner.layout.Placement;
+import io.ringfire.internal.planner.layout.PlanOptions;
+import io.ringfire.internal.planner.layout.Report;
+import io.ringfire.internal.planner.layout.StateLayout;
+import io.ringfire.internal.planner.layout.StepSpec;
+import io.ringfire.internal.planner.layout.StoredRows;
+import io.ringfire.internal.planner.layout.Totals;
+import io.ringfire.internal.planner.optimizer.Buckets;
+import io.ringfire.internal.planner.optimizer.Update;
+import io.ringfire.internal.planner.optimizer.Verdict;
+import io.ringfire.internal.planner.rules.Losses;
+import io.ringfire.internal.planner.rules.Pass;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 
 /** Makes one rank's plans: those of its layout's stage, in its placement's replica. Equal arguments give equal plans, and no device is needed. */
-public record Planner(StateLayout state, Placement placement, Options options) {
-    /**
-     * The choices that do not change the mathematics.
-     *
-     * @param fused false stores every layer's output and gradient, which is slower
-     * @param bucketBytes a bucket of gradients leaves for the ring once it has grown to this size
-     * @param checked false leaves out the search for NaN, so that a benchmark can tell what it costs
-     * @param bf16Gradients whether the ring sums gradients in bf16, which halves its bytes
-     * @param recomputeAboveBytes a step that would take more memory spends some traffic on {@link Recomputation}
-     */
-    public record Options(
-            boolean fused, long bucketBytes, boolean checked, boolean bf16Gradients, long recomputeAboveBytes)
-            implements Serializable {
-        public static final Options DEFAULT = new Options(true, 4L << 20, true);
-
-        public Options(boolean fused, long bucketBytes, boolean checked) {
-            this(fused, bucketBytes, checked, false, 1L << 30);
-        }
-
-        public Options withChecks(boolean on) {
-            return new Options(fused, bucketBytes, on, bf16Gradients, recomputeAboveBytes);
-        }
-
-        public Options withBf16Gradients(boolean on) {
-            return new Options(fused, bucketBytes, checked, on, recomputeAboveBytes);
-        }
-    }
+public record Planner(StateLayout state, Placement placement, PlanOptions options) {
 
     /** Take the layout from {@link #state} afterwards: where the gradients lie depends on the placement. */
     public Planner {
@@ -48,20 +41,12 @@ public record Planner(StateLayout state, Placement placement, Options options) {
     }
 
     public Planner(StateLayout state, Placement placement) {
-        this(state, placement, Options.DEFAULT);
+        this(state, placement, PlanOptions.DEFAULT);
     }
 
-    /**
-     * What shapes a training step, beyond the network.
-     *
-     * @param maxGradientNorm the length to which all gradients together are clipped; 0 for none
-     * @param normGroupSize 0 means the whole batch
-     */
-    public record Training(
-            UpdateRule rule, double maxGradientNorm, Objective objective, int normGroupSize, boolean augment) {}
 
     /** Gathers a batch, computes the loss and gradients, sums them over the ranks, updates, and writes a {@link Report}. */
-    public Plan train(StoredRows rows, Training training) {
+    public Plan train(StoredRows rows, StepSpec training) {
         Draft draft = new Draft(state, placement.slots(), options.fused(), null);
         Update.plan(draft, placement, training, rows.weighted(), gradients(draft, rows, training));
         Plan plan = draft.emit.finish();
@@ -71,7 +56,7 @@ public record Planner(StateLayout state, Placement placement, Options options) {
     }
 
     /** A training step without its update, unfused, that fills in the probes. It still sets the report's fault. */
-    public Plan diagnose(StoredRows rows, Training training, Probes probes) {
+    public Plan diagnose(StoredRows rows, StepSpec training, Probes probes) {
         Draft draft = new Draft(state, placement.slots(), false, probes);
         gradients(draft, rows, training);
         return draft.emit.finish();
@@ -81,7 +66,7 @@ public record Planner(StateLayout state, Placement placement, Options options) {
      * Micro-batches follow each other in one plan. A stage's forward passes run ahead of its backward passes by the number
      * of stages after it, and no further, so the memory of earlier micro-batches serves later ones.
      */
-    private Verdict gradients(Draft draft, StoredRows rows, Training training) {
+    private Verdict gradients(Draft draft, StoredRows rows, StepSpec training) {
         NormGroups.requireWhole(state.graph(), placement, training.normGroupSize());
         NormGroups groups = NormGroups.of(placement, training.normGroupSize());
         String output = state.graph().trainedOutput();

@@ -2,8 +2,9 @@ package io.ringfire.internal.train;
 
 import io.ringfire.internal.graph.Stages;
 import io.ringfire.internal.plan.Slice;
-import io.ringfire.internal.planner.StateLayout;
-import io.ringfire.internal.planner.UpdateRule;
+import io.ringfire.internal.planner.layout.StateLayout;
+import io.ringfire.internal.planner.layout.UpdateRule;
+import io.ringfire.internal.train.run.Collectives;
 import io.ringfire.internal.weights.DeviceState;
 import io.ringfire.internal.weights.TensorData;
 import io.ringfire.internal.weights.Weights;

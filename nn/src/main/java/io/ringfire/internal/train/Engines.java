@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.plan.Plan;
+import io.ringfire.internal.train.run.Collectives;
+import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankContext;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -22,7 +25,7 @@ final class Engines {
      *
      * @param recorded by {@link Backend#tune}'s keys
      */
-    static Map<Long, String> tune(Trainer.Rank rank, List<Plan> plans, int stages, Map<Long, String> recorded) {
+    static Map<Long, String> tune(RankContext rank, List<Plan> plans, int stages, Map<Long, String> recorded) {
         Map<Long, String> own = new TreeMap<>();
         if (rank.collectives().rank() < stages) {
             own.putAll(recorded);

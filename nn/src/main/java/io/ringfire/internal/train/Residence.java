@@ -6,8 +6,14 @@ import io.ringfire.internal.graph.Stage;
 import io.ringfire.internal.graph.Views;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Precision;
-import io.ringfire.internal.planner.Placement;
 import io.ringfire.internal.planner.Planner;
+import io.ringfire.internal.planner.layout.Placement;
+import io.ringfire.internal.train.data.Batches;
+import io.ringfire.internal.train.data.ReadAhead;
+import io.ringfire.internal.train.data.RowReader;
+import io.ringfire.internal.train.data.Shard;
+import io.ringfire.internal.train.data.TrainingData;
+import io.ringfire.internal.train.run.TrainingSpec;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +28,7 @@ record Residence(Shard training, Plan plan, List<Evaluation> evaluations) implem
     /** The share of the heap that streaming may take. */
     private static final double HEAP_SHARE = 0.2;
 
-    static Residence of(TrainingSpec spec, Trainer.Data data, Planner planner, Backend backend) {
+    static Residence of(TrainingSpec spec, TrainingData data, Planner planner, Backend backend) {
         Stage stage = planner.state().stage();
         Placement placement = planner.placement();
         RowReader reader = new RowReader("training", data.train(), spec, stage);

@@ -9,14 +9,13 @@ import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.plan.Slice;
-import io.ringfire.internal.planner.Feed;
-import io.ringfire.internal.planner.Placement;
 import io.ringfire.internal.planner.Planner;
-import io.ringfire.internal.planner.StateLayout;
-import io.ringfire.internal.planner.StoredRows;
+import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.layout.Placement;
+import io.ringfire.internal.planner.layout.StateLayout;
+import io.ringfire.internal.planner.layout.StoredRows;
 import io.ringfire.internal.weights.DeviceState;
-import io.ringfire.internal.weights.Scaling;
-import io.ringfire.internal.weights.Weights;
+import io.ringfire.internal.weights.TrainedNetwork;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -24,8 +23,6 @@ import java.util.Map;
 
 /** Runs a trained network on batches of rows. One thread at a time. */
 public final class Scorer implements AutoCloseable {
-    /** A network with all that it needs to score. */
-    public record Trained(Graph graph, Weights weights, Map<String, Scaling> scaling) {}
 
     private final Resources resources = new Resources();
     private final Graph graph;
@@ -38,13 +35,13 @@ public final class Scorer implements AutoCloseable {
 
     /** Scores the first output. {@code inputTypes} has U8 or F32 for each input that it depends on. */
     public Scorer(
-            Trained trained, Map<String, DataType> inputTypes, int batchSize, Backend backend, Precision precision) {
+            TrainedNetwork trained, Map<String, DataType> inputTypes, int batchSize, Backend backend, Precision precision) {
         this(trained, List.of(trained.graph().trainedOutput()), inputTypes, batchSize, backend, precision);
     }
 
     /** Scores those nodes, and needs only the inputs that they depend on. */
     public Scorer(
-            Trained trained,
+            TrainedNetwork trained,
             List<String> nodes,
             Map<String, DataType> inputTypes,
             int batchSize,

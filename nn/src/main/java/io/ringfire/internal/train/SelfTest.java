@@ -9,6 +9,15 @@ import io.ringfire.internal.graph.GraphJson;
 import io.ringfire.internal.plan.ExchangeStep;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.reference.ReferenceBackend;
+import io.ringfire.internal.train.data.NoiseRows;
+import io.ringfire.internal.train.data.TrainingData;
+import io.ringfire.internal.train.run.Collectives;
+import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.FaultyRankException;
+import io.ringfire.internal.train.run.NonFiniteException;
+import io.ringfire.internal.train.run.RankContext;
+import io.ringfire.internal.train.run.Snapshot;
+import io.ringfire.internal.train.run.TrainingSpec;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Augmentation;
 import io.ringfire.nn.Layers;
@@ -78,9 +87,9 @@ public final class SelfTest {
                 TrainingSpec.plain(graph, Optimizer.sgd(), Augmentation.none(), TrainingSpec.Batching.of(ROWS), 1);
         try (Trainer trainer = new Trainer(
                 spec,
-                new Trainer.Data(new NoiseRows(graph, ROWS), Map.of()),
+                new TrainingData(new NoiseRows(graph, ROWS), Map.of()),
                 Snapshot.startingFrom(Weights.fresh(graph, 0)),
-                new Trainer.Rank(backend, precision, Collectives.ALONE, Control.NONE))) {
+                new RankContext(backend, precision, Collectives.ALONE, Control.NONE))) {
             trainer.run();
             return trainer.gradients().tensors().values().stream()
                     .flatMapToDouble(tensor -> Arrays.stream(tensor.values()))

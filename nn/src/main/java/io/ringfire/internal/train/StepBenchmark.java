@@ -2,6 +2,13 @@ package io.ringfire.internal.train;
 
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Shape;
+import io.ringfire.internal.train.data.NoiseRows;
+import io.ringfire.internal.train.data.TrainingData;
+import io.ringfire.internal.train.run.Execution;
+import io.ringfire.internal.train.run.RankContext;
+import io.ringfire.internal.train.run.Snapshot;
+import io.ringfire.internal.train.run.Timing;
+import io.ringfire.internal.train.run.TrainingSpec;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Augmentation;
 import io.ringfire.nn.Recipe;
@@ -47,7 +54,7 @@ public final class StepBenchmark {
 
     /** All ranks call it. Steps run untimed for {@code warmUp}, and at least twice. */
     public static Result run(
-            Graph graph, TrainingSpec.Batching batching, Execution execution, Trainer.Rank rank, Duration warmUp) {
+            Graph graph, TrainingSpec.Batching batching, Execution execution, RankContext rank, Duration warmUp) {
         Recipe recipe = Recipe.oneCycle();
         boolean images =
                 graph.inputs().stream().allMatch(input -> graph.shape(input).rank() == 3);
@@ -64,7 +71,7 @@ public final class StepBenchmark {
         long rows = batching.size() * Math.max(1, Math.min(MAX_STEPS_A_SAMPLE, MAX_ROW_BYTES / batchBytes));
         try (Trainer trainer = new Trainer(
                 spec,
-                new Trainer.Data(new NoiseRows(graph, rows), Map.of()),
+                new TrainingData(new NoiseRows(graph, rows), Map.of()),
                 Snapshot.startingFrom(Weights.fresh(graph, 0)),
                 rank,
                 execution)) {

@@ -1,18 +1,33 @@
 package io.ringfire.internal.train;
 
-import io.ringfire.internal.backend.Backend;
 import io.ringfire.internal.backend.Program;
 import io.ringfire.internal.backend.Workspace;
 import io.ringfire.internal.common.Resources;
 import io.ringfire.internal.graph.Stages;
 import io.ringfire.internal.graph.Views;
 import io.ringfire.internal.plan.Plan;
-import io.ringfire.internal.plan.Precision;
-import io.ringfire.internal.planner.Feed;
-import io.ringfire.internal.planner.Placement;
 import io.ringfire.internal.planner.Planner;
-import io.ringfire.internal.planner.Report;
-import io.ringfire.internal.planner.StateLayout;
+import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.layout.Placement;
+import io.ringfire.internal.planner.layout.Report;
+import io.ringfire.internal.planner.layout.StateLayout;
+import io.ringfire.internal.train.data.Batches;
+import io.ringfire.internal.train.data.RowSource;
+import io.ringfire.internal.train.data.Shard;
+import io.ringfire.internal.train.data.TrainingData;
+import io.ringfire.internal.train.health.Diagnosis;
+import io.ringfire.internal.train.health.Replicas;
+import io.ringfire.internal.train.run.Collectives;
+import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.EpochResult;
+import io.ringfire.internal.train.run.Execution;
+import io.ringfire.internal.train.run.Progress;
+import io.ringfire.internal.train.run.RankContext;
+import io.ringfire.internal.train.run.Runner;
+import io.ringfire.internal.train.run.Snapshot;
+import io.ringfire.internal.train.run.StepResult;
+import io.ringfire.internal.train.run.Timing;
+import io.ringfire.internal.train.run.TrainingSpec;
 import io.ringfire.internal.weights.DeviceState;
 import io.ringfire.internal.weights.TensorData;
 import io.ringfire.internal.weights.Weights;
@@ -31,19 +46,7 @@ public final class Trainer implements AutoCloseable {
     /** The host reads a step's report this many steps late, so that it never holds the device up. */
     private static final int REPORT_LAG = 2;
 
-    /** A rank's surroundings. */
-    public record Rank(Backend backend, Precision precision, Collectives collectives, Control control) {}
 
-    /**
-     * The rows to train on, and the named sets to score after each epoch.
-     *
-     * @param memoryCap the bytes of rows that a rank may hold; if its share is larger, or too large for its device, it streams
-     */
-    public record Data(RowSource train, Map<String, RowSource> heldOut, long memoryCap) {
-        public Data(RowSource train, Map<String, RowSource> heldOut) {
-            this(train, heldOut, Long.MAX_VALUE);
-        }
-    }
 
     private final Resources resources = new Resources();
     private final TrainingSpec spec;
@@ -78,11 +81,11 @@ public final class Trainer implements AutoCloseable {
     /** The weights after the best epoch, if the run keeps them. */
     private Supplier<Weights> best;
 
-    public Trainer(TrainingSpec spec, Data data, Snapshot start, Rank rank) {
+    public Trainer(TrainingSpec spec, TrainingData data, Snapshot start, RankContext rank) {
         this(spec, data, start, rank, Execution.DEFAULT);
     }
 
-    public Trainer(TrainingSpec spec, Data data, Snapshot start, Rank rank, Execution execution) {
+    public Trainer(TrainingSpec spec, TrainingData data, Snapshot start, RankContext rank, Execution execution) {
         this.spec = spec;
         collectives = rank.collectives();
         control = rank.control();

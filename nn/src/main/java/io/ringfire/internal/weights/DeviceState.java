@@ -4,13 +4,14 @@ import io.ringfire.internal.backend.Workspace;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.Parameter;
+import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Slice;
-import io.ringfire.internal.planner.GroupTable;
-import io.ringfire.internal.planner.Objective;
-import io.ringfire.internal.planner.Planner;
-import io.ringfire.internal.planner.StateLayout;
-import io.ringfire.internal.planner.UpdateRule;
+import io.ringfire.internal.planner.layout.Objective;
+import io.ringfire.internal.planner.layout.StateLayout;
+import io.ringfire.internal.planner.layout.StepSpec;
+import io.ringfire.internal.planner.layout.UpdateRule;
+import io.ringfire.internal.planner.optimizer.GroupTable;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -43,7 +44,7 @@ public record DeviceState(StateLayout layout, Workspace workspace) {
     }
 
     /** Sends the tables that a training step reads and never changes. */
-    public void putSettings(Planner.Training training) {
+    public void putSettings(StepSpec training) {
         GroupTable.send(layout, training.rule(), workspace);
         if (training.objective() instanceof Objective.Numbers numbers) {
             putScaling(layout.labelScaling(), numbers.labels(), "the label");

@@ -5,9 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.ringfire.internal.backend.Backend;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.testing.Experiment;
-import io.ringfire.internal.train.Collectives;
-import io.ringfire.internal.train.Control;
 import io.ringfire.internal.train.Trainer;
+import io.ringfire.internal.train.run.Collectives;
+import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.nn.Networks;
 import java.io.File;
 import java.io.IOException;
@@ -41,7 +42,7 @@ class LoadingTest {
             for (int i = 0; i < 2; i++) {
                 try (Backend backend = CpuBackends.open(2);
                         Trainer trainer = experiment.trainer(
-                                new Trainer.Rank(backend, Precision.FP32, Collectives.ALONE, Control.NONE))) {
+                                new RankContext(backend, Precision.FP32, Collectives.ALONE, Control.NONE))) {
                     trainer.runSteps(1);
                     System.out.println("trained on " + backend.description());
                     if (i == 0 && backend.kind().equals("cpu")) {

@@ -18,9 +18,10 @@ import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.Step;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
-import io.ringfire.internal.train.Collectives;
-import io.ringfire.internal.train.Control;
 import io.ringfire.internal.train.Trainer;
+import io.ringfire.internal.train.run.Collectives;
+import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.nn.Networks;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -38,7 +39,7 @@ class OwnershipTest {
         Experiment experiment = new Experiment(Experiment.graph(Networks.resnet9(8), 10, 3, 32, 32), 8, 8);
         try (Backend backend = CpuContractTest.oneDnn(3);
                 Trainer trainer = experiment.trainer(
-                        new Trainer.Rank(backend, Precision.FP32, Collectives.ALONE, Control.NONE))) {
+                        new RankContext(backend, Precision.FP32, Collectives.ALONE, Control.NONE))) {
             long held = CpuBackends.liveNativeBytes();
             long made = Primitives.liveHandles();
             assertThat(held - bytes).isEqualTo(trainer.memoryBytes());
@@ -64,7 +65,7 @@ class OwnershipTest {
         long bytes = CpuBackends.liveNativeBytes();
         long handles = Primitives.liveHandles();
         try (Backend backend = CpuContractTest.oneDnn(1)) {
-            Trainer.Rank rank = new Trainer.Rank(backend, Precision.BF16, Collectives.ALONE, Control.NONE);
+            RankContext rank = new RankContext(backend, Precision.BF16, Collectives.ALONE, Control.NONE);
             assertThatThrownBy(() -> new Experiment(TestNetworks.smooth(), 4, 4).trainer(rank))
                     .isInstanceOf(BadInputException.class)
                     .hasMessageContaining("fp32 only");

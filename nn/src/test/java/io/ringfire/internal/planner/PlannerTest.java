@@ -14,10 +14,17 @@ import io.ringfire.internal.plan.ExchangeStep;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.plan.Step;
+import io.ringfire.internal.planner.layout.Objective;
+import io.ringfire.internal.planner.layout.Placement;
+import io.ringfire.internal.planner.layout.StateLayout;
+import io.ringfire.internal.planner.layout.StepSpec;
+import io.ringfire.internal.planner.layout.StoredRows;
+import io.ringfire.internal.planner.layout.UpdateRule;
+import io.ringfire.internal.planner.rules.Rules;
 import io.ringfire.internal.reference.ReferenceBackend;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
-import io.ringfire.internal.train.Snapshot;
+import io.ringfire.internal.train.run.Snapshot;
 import io.ringfire.internal.weights.TensorData;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Networks;
@@ -41,7 +48,7 @@ class PlannerTest {
         return new Planner(new StateLayout(graph, Precision.BF16, 8), placement)
                 .train(
                         rows,
-                        new Planner.Training(
+                        new StepSpec(
                                 UpdateRule.of(Recipe.oneCycle().optimizer()),
                                 0,
                                 new Objective.Classes(0, 0),

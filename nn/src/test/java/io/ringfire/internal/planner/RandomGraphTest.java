@@ -12,7 +12,7 @@ import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.reference.ReferenceBackend;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.RandomGraphs;
-import io.ringfire.internal.train.Snapshot;
+import io.ringfire.internal.train.run.Snapshot;
 import io.ringfire.internal.weights.TensorData;
 import io.ringfire.internal.weights.Weights;
 import java.util.HashMap;

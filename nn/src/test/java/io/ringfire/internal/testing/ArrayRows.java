@@ -3,7 +3,7 @@ package io.ringfire.internal.testing;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Shape;
-import io.ringfire.internal.train.RowSource;
+import io.ringfire.internal.train.data.RowSource;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashMap;

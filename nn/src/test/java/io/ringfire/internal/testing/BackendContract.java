@@ -22,13 +22,14 @@ import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.plan.ReduceStep;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.View;
-import io.ringfire.internal.planner.Objective;
-import io.ringfire.internal.planner.Placement;
-import io.ringfire.internal.train.Collectives;
-import io.ringfire.internal.train.Control;
-import io.ringfire.internal.train.NonFiniteException;
+import io.ringfire.internal.planner.layout.Objective;
+import io.ringfire.internal.planner.layout.Placement;
 import io.ringfire.internal.train.SelfTest;
 import io.ringfire.internal.train.Trainer;
+import io.ringfire.internal.train.run.Collectives;
+import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.NonFiniteException;
+import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Augmentation;
 import io.ringfire.nn.Optimizer;
@@ -306,7 +307,7 @@ public abstract class BackendContract {
         for (Precision precision : precisions()) {
             try (Backend backend = open();
                     Trainer trainer =
-                            experiment.trainer(new Trainer.Rank(backend, precision, Collectives.ALONE, Control.NONE))) {
+                            experiment.trainer(new RankContext(backend, precision, Collectives.ALONE, Control.NONE))) {
                 assertThatThrownBy(trainer::run)
                         .isInstanceOf(NonFiniteException.class)
                         .hasMessageContainingAll("step 1 ", "input 'image'", "id 1001,");

@@ -6,20 +6,22 @@ import io.ringfire.internal.backend.Backend;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.GraphJson;
+import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.plan.Precision;
-import io.ringfire.internal.planner.Objective;
-import io.ringfire.internal.planner.Planner;
+import io.ringfire.internal.planner.layout.Objective;
+import io.ringfire.internal.planner.layout.PlanOptions;
 import io.ringfire.internal.reference.ReferenceBackend;
-import io.ringfire.internal.train.Control;
-import io.ringfire.internal.train.Execution;
-import io.ringfire.internal.train.RowSource;
-import io.ringfire.internal.train.Snapshot;
-import io.ringfire.internal.train.StepResult;
-import io.ringfire.internal.train.Stopping;
 import io.ringfire.internal.train.Trainer;
-import io.ringfire.internal.train.TrainingSpec;
-import io.ringfire.internal.weights.Scaling;
+import io.ringfire.internal.train.data.RowSource;
+import io.ringfire.internal.train.data.TrainingData;
+import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.Execution;
+import io.ringfire.internal.train.run.RankContext;
+import io.ringfire.internal.train.run.Snapshot;
+import io.ringfire.internal.train.run.StepResult;
+import io.ringfire.internal.train.run.Stopping;
+import io.ringfire.internal.train.run.TrainingSpec;
 import io.ringfire.internal.weights.TensorData;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Augmentation;
@@ -69,7 +71,7 @@ public final class Experiment {
     public boolean bf16Gradients;
     public long memoryCap = Long.MAX_VALUE;
 
-    public long recomputeAboveBytes = Planner.Options.DEFAULT.recomputeAboveBytes();
+    public long recomputeAboveBytes = PlanOptions.DEFAULT.recomputeAboveBytes();
 
     /** Small, so that small networks have several buckets. */
     public long bucketBytes = 4096;
@@ -125,13 +127,13 @@ public final class Experiment {
                 seed);
     }
 
-    public Trainer trainer(Trainer.Rank rank) {
+    public Trainer trainer(RankContext rank) {
         return new Trainer(
-                spec(), new Trainer.Data(rows, heldOut, memoryCap), start, rank, new Execution(cuts, tune, options()));
+                spec(), new TrainingData(rows, heldOut, memoryCap), start, rank, new Execution(cuts, tune, options()));
     }
 
-    public Planner.Options options() {
-        return new Planner.Options(fused, bucketBytes, true, bf16Gradients, recomputeAboveBytes);
+    public PlanOptions options() {
+        return new PlanOptions(fused, bucketBytes, true, bf16Gradients, recomputeAboveBytes);
     }
 
     /** On the reference backend in fp64. */
@@ -150,7 +152,7 @@ public final class Experiment {
                 }
             };
             try (Backend backend = backends.get();
-                    Trainer trainer = trainer(new Trainer.Rank(backend, precision, collectives, control))) {
+                    Trainer trainer = trainer(new RankContext(backend, precision, collectives, control))) {
                 trainer.runSteps(1);
                 Weights gradients = trainer.gradients();
                 Weights afterOne = trainer.snapshot().get().weights();

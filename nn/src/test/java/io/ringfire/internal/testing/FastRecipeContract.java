@@ -8,11 +8,12 @@ import io.ringfire.internal.backend.Backend;
 import io.ringfire.internal.backend.Workspace;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Precision;
-import io.ringfire.internal.planner.Feed;
-import io.ringfire.internal.planner.Placement;
 import io.ringfire.internal.planner.Planner;
-import io.ringfire.internal.planner.StateLayout;
-import io.ringfire.internal.planner.StoredRows;
+import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.layout.Placement;
+import io.ringfire.internal.planner.layout.StateLayout;
+import io.ringfire.internal.planner.layout.StepSpec;
+import io.ringfire.internal.planner.layout.StoredRows;
 import io.ringfire.internal.reference.ReferenceBackend;
 import io.ringfire.internal.weights.DeviceState;
 import io.ringfire.internal.weights.Weights;
@@ -52,7 +53,7 @@ public interface FastRecipeContract extends BackendUnderTest {
     @Test
     default void eachStepOfMuonAgreesWithTheReference() {
         Experiment experiment = new FastRuns("mixed").experiment;
-        Planner.Training training = experiment.spec().training();
+        StepSpec training = experiment.spec().training();
         Feed feed = new Feed(2);
         feed.set(Feed.Scalar.ROWS, 2);
         feed.setStep(3, training.rule());

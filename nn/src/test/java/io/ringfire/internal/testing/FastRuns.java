@@ -7,11 +7,12 @@ import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.plan.Precision;
-import io.ringfire.internal.planner.Objective;
+import io.ringfire.internal.planner.layout.Objective;
 import io.ringfire.internal.train.Scorer;
-import io.ringfire.internal.train.Snapshot;
+import io.ringfire.internal.train.run.Snapshot;
 import io.ringfire.internal.weights.Safetensors;
 import io.ringfire.internal.weights.TensorData;
+import io.ringfire.internal.weights.TrainedNetwork;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Layers;
 import io.ringfire.nn.Network;
@@ -108,7 +109,7 @@ public final class FastRuns {
     public List<double[][]> score(Graph graph, List<String> nodes, Backend backend, Precision precision) {
         int rows = experiment.batchSize;
         try (Scorer scorer = new Scorer(
-                new Scorer.Trained(graph, part("after5"), experiment.scaling),
+                new TrainedNetwork(graph, part("after5"), experiment.scaling),
                 nodes,
                 Map.of("image", DataType.U8),
                 rows + 1,

@@ -9,13 +9,14 @@ import io.ringfire.internal.plan.GatherStep;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.plan.Slice;
-import io.ringfire.internal.planner.Feed;
-import io.ringfire.internal.planner.Placement;
 import io.ringfire.internal.planner.Planner;
-import io.ringfire.internal.planner.StateLayout;
-import io.ringfire.internal.planner.StoredRows;
+import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.layout.Placement;
+import io.ringfire.internal.planner.layout.StateLayout;
+import io.ringfire.internal.planner.layout.StepSpec;
+import io.ringfire.internal.planner.layout.StoredRows;
 import io.ringfire.internal.reference.ReferenceBackend;
-import io.ringfire.internal.train.RowSource;
+import io.ringfire.internal.train.data.RowSource;
 import io.ringfire.internal.weights.DeviceState;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -68,7 +69,7 @@ public record PlanCheck(Experiment experiment, Placement placement, int realRows
     }
 
     private void putState(DeviceState state) {
-        Planner.Training training = experiment.spec().training();
+        StepSpec training = experiment.spec().training();
         state.putWeights(experiment.start.weights());
         state.putSettings(training);
         experiment.scaling.forEach(state::putScaling);

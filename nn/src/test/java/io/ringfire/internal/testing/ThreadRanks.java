@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.plan.ExchangeStep;
-import io.ringfire.internal.train.Collectives;
+import io.ringfire.internal.train.run.Collectives;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashMap;

@@ -10,12 +10,12 @@ import static org.assertj.core.api.Assertions.within;
 
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.plan.Precision;
-import io.ringfire.internal.planner.Objective;
+import io.ringfire.internal.planner.layout.Objective;
 import io.ringfire.internal.reference.ReferenceBackend;
-import io.ringfire.internal.train.Snapshot;
+import io.ringfire.internal.train.run.Snapshot;
 import io.ringfire.internal.weights.Safetensors;
-import io.ringfire.internal.weights.Scaling;
 import io.ringfire.internal.weights.TensorData;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Network;

@@ -1,7 +1,7 @@
 package io.ringfire.internal.testing;
 
 import io.ringfire.internal.graph.Graph;
-import io.ringfire.internal.planner.Objective;
+import io.ringfire.internal.planner.layout.Objective;
 import io.ringfire.nn.Optimizer;
 import io.ringfire.nn.ParameterGroup;
 import io.ringfire.nn.Schedule;

@@ -3,13 +3,14 @@ package io.ringfire.internal.testing;
 import io.ringfire.internal.backend.Backend;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.plan.Precision;
-import io.ringfire.internal.planner.Objective;
-import io.ringfire.internal.planner.Planner;
-import io.ringfire.internal.train.Collectives;
-import io.ringfire.internal.train.Control;
-import io.ringfire.internal.train.EpochResult;
-import io.ringfire.internal.train.NoiseRows;
+import io.ringfire.internal.planner.layout.Objective;
+import io.ringfire.internal.planner.layout.PlanOptions;
 import io.ringfire.internal.train.Trainer;
+import io.ringfire.internal.train.data.NoiseRows;
+import io.ringfire.internal.train.run.Collectives;
+import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.EpochResult;
+import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.nn.Network;
 import io.ringfire.nn.Networks;
 import io.ringfire.nn.Optimizer;
@@ -53,7 +54,7 @@ public final class Workloads {
         Experiment run = new Experiment(graph, 1, batch);
         run.rows = new NoiseRows(graph, batch);
         run.objective = new Objective.Classes(0, 0);
-        run.bucketBytes = Planner.Options.DEFAULT.bucketBytes();
+        run.bucketBytes = PlanOptions.DEFAULT.bucketBytes();
         // Each step is an epoch. The end of one costs a wait for the device, which PyTorch's timing has too.
         run.epochs = STEPS;
         run.learningRate = List.of("mobilenetv2", "resnet34").contains(name) ? 0.1 : 1e-3;
@@ -72,7 +73,7 @@ public final class Workloads {
 
     public static Result run(Experiment experiment, Backend backend, Precision precision) {
         try (Trainer trainer =
-                experiment.trainer(new Trainer.Rank(backend, precision, Collectives.ALONE, Control.NONE))) {
+                experiment.trainer(new RankContext(backend, precision, Collectives.ALONE, Control.NONE))) {
             trainer.run();
             List<EpochResult> steps = trainer.snapshot().get().progress().epochs();
             double[] seconds = steps.stream()

@@ -14,16 +14,23 @@ import io.ringfire.internal.graph.Views;
 import io.ringfire.internal.plan.ConvolutionStep;
 import io.ringfire.internal.plan.GatherStep;
 import io.ringfire.internal.plan.Precision;
-import io.ringfire.internal.planner.Feed;
-import io.ringfire.internal.planner.Placement;
 import io.ringfire.internal.planner.Planner;
-import io.ringfire.internal.planner.StateLayout;
-import io.ringfire.internal.planner.StoredRows;
+import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.layout.Placement;
+import io.ringfire.internal.planner.layout.StateLayout;
+import io.ringfire.internal.planner.layout.StoredRows;
 import io.ringfire.internal.reference.ReferenceBackend;
 import io.ringfire.internal.testing.ArrayRows;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.FastRuns;
 import io.ringfire.internal.testing.ThreadRanks;
+import io.ringfire.internal.train.data.Augmenter;
+import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.EpochResult;
+import io.ringfire.internal.train.run.NonFiniteException;
+import io.ringfire.internal.train.run.RankContext;
+import io.ringfire.internal.train.run.Snapshot;
+import io.ringfire.internal.train.run.Stopping;
 import io.ringfire.internal.weights.TensorData;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Augmentation;
@@ -167,7 +174,7 @@ class FastRecipeTest {
         experiment.start = sound;
         ThreadRanks.run(ranks, collectives -> {
             try (Trainer trainer = experiment.trainer(
-                    new Trainer.Rank(new ReferenceBackend(), Precision.FP64, collectives, Control.NONE))) {
+                    new RankContext(new ReferenceBackend(), Precision.FP64, collectives, Control.NONE))) {
                 assertThatThrownBy(trainer::run)
                         .isInstanceOf(NonFiniteException.class)
                         .hasMessageContaining("id 1001");

@@ -14,7 +14,12 @@ import io.ringfire.internal.testing.ArrayRows;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
 import io.ringfire.internal.testing.ThreadRanks;
-import io.ringfire.internal.train.NonFiniteException.Origin;
+import io.ringfire.internal.train.run.Collectives;
+import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.FaultyRankException;
+import io.ringfire.internal.train.run.NonFiniteException;
+import io.ringfire.internal.train.run.NonFiniteException.Origin;
+import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.nn.Block;
 import io.ringfire.nn.Layers;
 import io.ringfire.nn.Network;
@@ -34,7 +39,7 @@ class FaultTest {
     private static void train(Experiment experiment, int ranks, IntFunction<Backend> backends) {
         ThreadRanks.run(ranks, collectives -> {
             try (Trainer trainer = experiment.trainer(
-                    new Trainer.Rank(backends.apply(collectives.rank()), Precision.FP32, collectives, Control.NONE))) {
+                    new RankContext(backends.apply(collectives.rank()), Precision.FP32, collectives, Control.NONE))) {
                 trainer.run();
             }
             return true;

@@ -7,14 +7,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.GraphJson;
+import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.plan.Precision;
-import io.ringfire.internal.planner.Objective;
+import io.ringfire.internal.planner.layout.Objective;
 import io.ringfire.internal.reference.ReferenceBackend;
 import io.ringfire.internal.testing.Agreement;
 import io.ringfire.internal.testing.ArrayRows;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
-import io.ringfire.internal.weights.Scaling;
+import io.ringfire.internal.train.run.EpochResult;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Layers;
 import io.ringfire.nn.Network;

@@ -13,6 +13,7 @@ import io.ringfire.internal.testing.Agreement;
 import io.ringfire.internal.testing.ArrayRows;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
+import io.ringfire.internal.train.run.EpochResult;
 import io.ringfire.internal.weights.Weights;
 import java.util.Map;
 import java.util.Random;

@@ -12,7 +12,12 @@ import io.ringfire.internal.testing.ArrayRows;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
 import io.ringfire.internal.testing.ThreadRanks;
-import io.ringfire.internal.train.NonFiniteException.Origin;
+import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.NonFiniteException;
+import io.ringfire.internal.train.run.NonFiniteException.Origin;
+import io.ringfire.internal.train.run.NonFiniteTrail;
+import io.ringfire.internal.train.run.RankContext;
+import io.ringfire.internal.train.run.Snapshot;
 import io.ringfire.internal.weights.TensorData;
 import io.ringfire.internal.weights.Weights;
 import java.util.LinkedHashMap;
@@ -36,7 +41,7 @@ class StageFaultTest {
         experiment.cuts = List.of("pool1", "relu3");
         List<NonFiniteException> verdicts = ThreadRanks.run(6, collectives -> {
             try (Trainer trainer = experiment.trainer(
-                    new Trainer.Rank(backends.apply(collectives.rank()), Precision.FP32, collectives, Control.NONE))) {
+                    new RankContext(backends.apply(collectives.rank()), Precision.FP32, collectives, Control.NONE))) {
                 return catchThrowableOfType(NonFiniteException.class, trainer::run);
             }
         });

@@ -16,16 +16,20 @@ import io.ringfire.internal.graph.Cuts;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Stages;
 import io.ringfire.internal.plan.Precision;
-import io.ringfire.internal.planner.MicroBatches;
-import io.ringfire.internal.planner.Placement;
 import io.ringfire.internal.planner.Planner;
-import io.ringfire.internal.planner.StateLayout;
-import io.ringfire.internal.planner.StoredRows;
+import io.ringfire.internal.planner.layout.MicroBatches;
+import io.ringfire.internal.planner.layout.Placement;
+import io.ringfire.internal.planner.layout.StateLayout;
+import io.ringfire.internal.planner.layout.StoredRows;
 import io.ringfire.internal.reference.ReferenceBackend;
 import io.ringfire.internal.testing.ArrayRows;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
 import io.ringfire.internal.testing.ThreadRanks;
+import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankContext;
+import io.ringfire.internal.train.run.Snapshot;
+import io.ringfire.internal.train.run.Stopping;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Augmentation;
 import io.ringfire.nn.Backbones;
@@ -196,7 +200,7 @@ class StagesTest {
                 }
             };
             try (Trainer trainer = experiment.trainer(
-                    new Trainer.Rank(new ReferenceBackend(), Precision.FP64, collectives, control))) {
+                    new RankContext(new ReferenceBackend(), Precision.FP64, collectives, control))) {
                 trainer.run();
                 return trainer.result();
             }
@@ -214,7 +218,7 @@ class StagesTest {
             experiment.cuts = cuts;
             Backend capped = new CappedBackend(new ReferenceBackend(), 2 << 20, "the test's cap");
             try (Trainer trainer =
-                    experiment.trainer(new Trainer.Rank(capped, Precision.FP32, collectives, Control.NONE))) {
+                    experiment.trainer(new RankContext(capped, Precision.FP32, collectives, Control.NONE))) {
                 trainer.runSteps(2);
                 return trainer.memoryBytes();
             }

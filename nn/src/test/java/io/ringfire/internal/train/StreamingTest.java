@@ -10,6 +10,11 @@ import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.reference.ReferenceBackend;
 import io.ringfire.internal.testing.ArrayRows;
 import io.ringfire.internal.testing.Experiment;
+import io.ringfire.internal.train.data.RowSource;
+import io.ringfire.internal.train.run.Collectives;
+import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.NonFiniteException;
+import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.nn.Augmentation;
 import io.ringfire.nn.Layers;
 import io.ringfire.nn.Network;
@@ -51,8 +56,8 @@ class StreamingTest {
         return experiment;
     }
 
-    private static Trainer.Rank alone(Control control) {
-        return new Trainer.Rank(new ReferenceBackend(), Precision.FP32, Collectives.ALONE, control);
+    private static RankContext alone(Control control) {
+        return new RankContext(new ReferenceBackend(), Precision.FP32, Collectives.ALONE, control);
     }
 
     @ParameterizedTest(name = "{0} ranks, room for {1} rows")

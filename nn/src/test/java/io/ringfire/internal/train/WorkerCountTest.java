@@ -14,6 +14,10 @@ import io.ringfire.internal.testing.ArrayRows;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
 import io.ringfire.internal.testing.ThreadRanks;
+import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.EpochResult;
+import io.ringfire.internal.train.run.RankContext;
+import io.ringfire.internal.train.run.Snapshot;
 import io.ringfire.internal.weights.TensorData;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Augmentation;
@@ -173,7 +177,7 @@ class WorkerCountTest {
                 }
             };
             try (Trainer trainer = experiment.trainer(
-                    new Trainer.Rank(new ReferenceBackend(), Precision.FP64, collectives, control))) {
+                    new RankContext(new ReferenceBackend(), Precision.FP64, collectives, control))) {
                 trainer.runSteps(8);
             }
             return true;

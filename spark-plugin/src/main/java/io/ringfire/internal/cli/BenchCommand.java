@@ -3,19 +3,19 @@ package io.ringfire.internal.cli;
 import static io.ringfire.internal.common.BadInputException.require;
 
 import io.ringfire.internal.backend.Backend;
-import io.ringfire.internal.device.Device;
-import io.ringfire.internal.device.DeviceRequest;
-import io.ringfire.internal.device.Devices;
+import io.ringfire.internal.cluster.Device;
+import io.ringfire.internal.cluster.DeviceRequest;
+import io.ringfire.internal.cluster.Devices;
+import io.ringfire.internal.cluster.LoopbackRanks;
+import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.graph.Cuts;
 import io.ringfire.internal.graph.Graph;
-import io.ringfire.internal.job.LoopbackRanks;
 import io.ringfire.internal.ring.AllReduceBenchmark;
-import io.ringfire.internal.spark.Settings;
-import io.ringfire.internal.train.Control;
-import io.ringfire.internal.train.Execution;
 import io.ringfire.internal.train.StepBenchmark;
-import io.ringfire.internal.train.Trainer;
-import io.ringfire.internal.train.TrainingSpec;
+import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.Execution;
+import io.ringfire.internal.train.run.RankContext;
+import io.ringfire.internal.train.run.TrainingSpec;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -139,7 +139,7 @@ final class BenchCommand {
                             graph,
                             batching,
                             execution,
-                            new Trainer.Rank(backend, device.precision(), collectives, Control.NONE),
+                            new RankContext(backend, device.precision(), collectives, Control.NONE),
                             untimed);
                 }
             });

@@ -1,11 +1,11 @@
 package io.ringfire.internal.cli;
 
-import io.ringfire.internal.data.Manifest;
-import io.ringfire.internal.input.FolderWriter;
-import io.ringfire.internal.input.ImageSteps;
-import io.ringfire.internal.input.RowSet;
-import io.ringfire.internal.spark.SparkInternals;
-import io.ringfire.internal.store.Folder;
+import io.ringfire.internal.compat.Folder;
+import io.ringfire.internal.compat.SparkInternals;
+import io.ringfire.internal.data.FolderWriter;
+import io.ringfire.internal.data.ImageSteps;
+import io.ringfire.internal.data.RowSet;
+import io.ringfire.internal.datasets.Manifest;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;

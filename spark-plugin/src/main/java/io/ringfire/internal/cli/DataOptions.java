@@ -3,12 +3,12 @@ package io.ringfire.internal.cli;
 import static io.ringfire.internal.common.BadInputException.require;
 import static java.util.Objects.requireNonNullElse;
 
-import io.ringfire.internal.data.PixelOrder;
-import io.ringfire.internal.data.Resize;
-import io.ringfire.internal.input.FeatureHints;
-import io.ringfire.internal.input.FrameColumns;
-import io.ringfire.internal.input.Inputs;
-import io.ringfire.internal.ml.StageSettings;
+import io.ringfire.internal.data.FeatureHints;
+import io.ringfire.internal.data.FrameColumns;
+import io.ringfire.internal.data.Inputs;
+import io.ringfire.internal.datasets.PixelOrder;
+import io.ringfire.internal.datasets.Resize;
+import io.ringfire.spark.StageSettings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,6 @@
 package io.ringfire.internal.cli;
 
-import io.ringfire.internal.device.DeviceRequest;
+import io.ringfire.internal.cluster.DeviceRequest;
 import picocli.CommandLine.Option;
 
 /** The flags that say where to compute. */

@@ -1,8 +1,8 @@
 package io.ringfire.internal.cli;
 
+import io.ringfire.internal.cluster.DeviceRequest;
 import io.ringfire.internal.common.BadInputException;
-import io.ringfire.internal.device.DeviceRequest;
-import io.ringfire.internal.fit.Doctor;
+import io.ringfire.internal.training.Doctor;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;

@@ -1,10 +1,10 @@
 package io.ringfire.internal.cli;
 
+import io.ringfire.internal.compat.Folder;
+import io.ringfire.internal.compat.SparkInternals;
+import io.ringfire.internal.model.OnnxFile;
+import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.onnx.OnnxGraph;
-import io.ringfire.internal.spark.SparkInternals;
-import io.ringfire.internal.store.Folder;
-import io.ringfire.internal.store.OnnxFile;
-import io.ringfire.internal.store.TrainedModel;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,15 +1,15 @@
 package io.ringfire.internal.cli;
 
-import io.ringfire.internal.data.Resize;
-import io.ringfire.internal.fit.Import;
+import io.ringfire.internal.compat.Folder;
+import io.ringfire.internal.compat.SparkInternals;
+import io.ringfire.internal.data.FeatureHints;
+import io.ringfire.internal.data.FolderWriter;
+import io.ringfire.internal.data.ImageNet;
+import io.ringfire.internal.datasets.Resize;
 import io.ringfire.internal.graph.Graph;
-import io.ringfire.internal.input.FeatureHints;
-import io.ringfire.internal.input.FolderWriter;
-import io.ringfire.internal.input.ImageNet;
-import io.ringfire.internal.ml.StageSettings;
-import io.ringfire.internal.spark.SparkInternals;
-import io.ringfire.internal.store.Folder;
-import io.ringfire.internal.store.TrainedModel;
+import io.ringfire.internal.model.TrainedModel;
+import io.ringfire.internal.training.Import;
+import io.ringfire.spark.StageSettings;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;

@@ -1,10 +1,10 @@
 package io.ringfire.internal.cli;
 
 import io.ringfire.internal.common.BadInputException;
-import io.ringfire.internal.fit.FitOptions;
-import io.ringfire.internal.fit.StartingPoint;
-import io.ringfire.internal.input.ImageNet;
-import io.ringfire.internal.input.ImageSteps;
+import io.ringfire.internal.data.ImageNet;
+import io.ringfire.internal.data.ImageSteps;
+import io.ringfire.internal.training.FitOptions;
+import io.ringfire.internal.training.StartingPoint;
 import io.ringfire.nn.Augmentation;
 import io.ringfire.nn.Recipe;
 import io.ringfire.nn.Schedule;

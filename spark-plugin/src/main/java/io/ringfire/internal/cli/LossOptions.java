@@ -3,8 +3,8 @@ package io.ringfire.internal.cli;
 import static io.ringfire.internal.common.BadInputException.require;
 import static java.util.Objects.requireNonNullElse;
 
-import io.ringfire.internal.fit.Loss;
-import io.ringfire.internal.train.Stopping;
+import io.ringfire.internal.train.run.Stopping;
+import io.ringfire.internal.training.Loss;
 import io.ringfire.nn.Recipe;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;

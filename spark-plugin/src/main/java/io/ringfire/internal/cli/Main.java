@@ -1,6 +1,6 @@
 package io.ringfire.internal.cli;
 
-import io.ringfire.internal.spark.SparkInternals;
+import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.spark.TrainingException;
 import java.io.UncheckedIOException;
 import java.util.concurrent.CancellationException;

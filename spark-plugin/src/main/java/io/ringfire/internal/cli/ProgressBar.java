@@ -1,7 +1,7 @@
 package io.ringfire.internal.cli;
 
-import io.ringfire.internal.fit.FitListener;
-import io.ringfire.internal.train.StepResult;
+import io.ringfire.internal.progress.FitListener;
+import io.ringfire.internal.train.run.StepResult;
 import java.util.Locale;
 
 /** Shows training's loss, speed and time left. */

@@ -2,11 +2,11 @@ package io.ringfire.internal.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.ringfire.internal.data.PixelOrder;
-import io.ringfire.internal.data.Resize;
+import io.ringfire.internal.data.ImageNet;
+import io.ringfire.internal.data.ImageSteps;
+import io.ringfire.internal.datasets.PixelOrder;
+import io.ringfire.internal.datasets.Resize;
 import io.ringfire.internal.graph.Shape;
-import io.ringfire.internal.input.ImageNet;
-import io.ringfire.internal.input.ImageSteps;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

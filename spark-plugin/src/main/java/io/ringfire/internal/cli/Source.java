@@ -1,14 +1,14 @@
 package io.ringfire.internal.cli;
 
 import io.ringfire.internal.common.BadInputException;
-import io.ringfire.internal.data.RowLayout;
-import io.ringfire.internal.data.Splits;
-import io.ringfire.internal.input.FrameColumns;
-import io.ringfire.internal.input.RowSet;
-import io.ringfire.internal.source.Format;
-import io.ringfire.internal.source.ParquetFiles;
-import io.ringfire.internal.source.Positions;
-import io.ringfire.internal.source.RingfireSource;
+import io.ringfire.internal.data.FrameColumns;
+import io.ringfire.internal.data.RowSet;
+import io.ringfire.internal.data.source.Format;
+import io.ringfire.internal.data.source.ParquetFiles;
+import io.ringfire.internal.data.source.Positions;
+import io.ringfire.internal.data.source.RingfireSource;
+import io.ringfire.internal.datasets.RowLayout;
+import io.ringfire.internal.datasets.Splits;
 import java.util.List;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Dataset;

@@ -1,13 +1,13 @@
 package io.ringfire.internal.cli;
 
+import io.ringfire.internal.cluster.Cluster;
+import io.ringfire.internal.cluster.DeviceRequest;
+import io.ringfire.internal.cluster.Devices;
+import io.ringfire.internal.cluster.Offer;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Resources;
-import io.ringfire.internal.device.DeviceRequest;
-import io.ringfire.internal.device.Devices;
-import io.ringfire.internal.device.Offer;
-import io.ringfire.internal.job.Cluster;
-import io.ringfire.internal.spark.Scalas;
-import io.ringfire.internal.spark.Settings;
+import io.ringfire.internal.compat.Scalas;
+import io.ringfire.internal.compat.Settings;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;

@@ -1,6 +1,6 @@
 package io.ringfire.internal.cli;
 
-import io.ringfire.internal.fit.StartingPoint;
+import io.ringfire.internal.training.StartingPoint;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;

@@ -2,7 +2,7 @@ package io.ringfire.internal.cli;
 
 import static io.ringfire.internal.common.BadInputException.require;
 
-import io.ringfire.internal.fit.WeightSource;
+import io.ringfire.internal.training.WeightSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;

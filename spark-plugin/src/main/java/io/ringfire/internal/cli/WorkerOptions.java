@@ -1,7 +1,7 @@
 package io.ringfire.internal.cli;
 
-import io.ringfire.internal.fit.FitOptions;
-import io.ringfire.internal.spark.Settings;
+import io.ringfire.internal.compat.Settings;
+import io.ringfire.internal.training.FitOptions;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.SparkConf;

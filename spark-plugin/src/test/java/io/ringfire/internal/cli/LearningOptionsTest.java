@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.ringfire.internal.common.BadInputException;
-import io.ringfire.internal.data.Resize;
-import io.ringfire.internal.fit.FitOptions;
-import io.ringfire.internal.fit.WeightSource;
+import io.ringfire.internal.data.ImageSteps;
+import io.ringfire.internal.datasets.Resize;
 import io.ringfire.internal.graph.Shape;
-import io.ringfire.internal.input.ImageSteps;
+import io.ringfire.internal.training.FitOptions;
+import io.ringfire.internal.training.WeightSource;
 import io.ringfire.nn.Augmentation;
 import io.ringfire.nn.Optimizer;
 import io.ringfire.nn.ParameterGroup;

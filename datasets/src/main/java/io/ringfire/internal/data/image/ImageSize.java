@@ -1,4 +1,0 @@
-package io.ringfire.internal.data.image;
-
-/** The size of an image once it is upright, and whether it is stored as grey. */
-public record ImageSize(int height, int width, boolean grey) {}

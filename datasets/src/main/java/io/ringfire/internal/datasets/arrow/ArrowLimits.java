@@ -1,0 +1,29 @@
+package io.ringfire.internal.datasets.arrow;
+
+/** The most that a file may declare. A size must also fit in the file, and is checked before memory is taken for it. */
+public final class ArrowLimits {
+    /** One message's metadata, a footer, all the text of a schema, or a Hugging Face JSON file. */
+    public static final int MAX_METADATA_BYTES = 64 << 20;
+
+    /** Fields in a schema, nested ones included. */
+    public static final int MAX_FIELDS = 100_000;
+
+    /** Levels of nested types. */
+    public static final int MAX_DEPTH = 64;
+
+    /** Rows in a record batch. */
+    public static final int MAX_BATCH_ROWS = 1 << 28;
+
+    /** The decompressed buffers of the columns read from one record batch; and, apart, all their dictionaries. */
+    public static final int MAX_BATCH_BYTES = 2047 << 20;
+
+    /** One row as Java values, counting {@link #VALUE_BYTES} for each, and the length of each string or binary. */
+    public static final int MAX_ROW_BYTES = 256 << 20;
+
+    public static final int VALUE_BYTES = 16;
+
+    /** The digits of a decimal, as in Spark. */
+    public static final int MAX_DECIMAL_DIGITS = 38;
+
+    private ArrowLimits() {}
+}

@@ -1,0 +1,87 @@
+package io.ringfire.internal.datasets.image;
+
+/** Pillow's bilinear filter, to the bit: a triangle widened by the scale, in fixed point, rounded after each axis. */
+final class Bilinear {
+    private static final int FRACTION_BITS = 22;
+
+    /** For each output along one axis, the first input that it reads and the weights from there. */
+    private final int[] first;
+
+    private final int[][] weights;
+
+    /** The middle {@code count} outputs of an axis resized from {@code from} to {@code to}. */
+    private Bilinear(int from, long to, int count) {
+        first = new int[count];
+        weights = new int[count][];
+        // Python rounds a half to the even neighbour.
+        double skipped = Math.rint((to - count) / 2.0);
+        double scale = (double) from / to;
+        double support = Math.max(scale, 1);
+        double inverse = 1 / support;
+        for (int i = 0; i < count; i++) {
+            double centre = (skipped + i + 0.5) * scale;
+            first[i] = Math.max((int) (centre - support + 0.5), 0);
+            double[] exact = new double[Math.min((int) (centre + support + 0.5), from) - first[i]];
+            double sum = 0;
+            for (int k = 0; k < exact.length; k++) {
+                exact[k] = Math.max(0, 1 - Math.abs((k + first[i] - centre + 0.5) * inverse));
+                sum += exact[k];
+            }
+            weights[i] = new int[exact.length];
+            for (int k = 0; k < exact.length; k++) {
+                weights[i][k] = (int) (0.5 + exact[k] / sum * (1 << FRACTION_BITS));
+            }
+        }
+    }
+
+    /** Computes only the central crop of the resized image, so a very long image costs no more than its middle. */
+    static Planes resize(Planes source, long height, long width, int cropHeight, int cropWidth) {
+        Planes target = Planes.blank(source.channels(), cropHeight, cropWidth);
+        Bilinear across = new Bilinear(source.width(), width, cropWidth);
+        Bilinear down = new Bilinear(source.height(), height, cropHeight);
+        // Pillow shrinks a very tall image down its columns first, which rounds differently.
+        boolean downFirst = source.height() > source.width() * 100L && height < source.height();
+        int top = down.first[0];
+        int rows = downFirst ? cropHeight : down.first[cropHeight - 1] + down.weights[cropHeight - 1].length - top;
+        int columns = downFirst ? source.width() : cropWidth;
+        byte[] between = new byte[Planes.pixels("a partly resized image", rows, columns)];
+        for (int channel = 0; channel < source.channels().count(); channel++) {
+            int in = channel * source.height() * source.width();
+            int out = channel * cropHeight * cropWidth;
+            if (downFirst) {
+                down.columns(source.bytes(), in, between, 0, columns);
+                across.rows(between, 0, columns, target.bytes(), out, rows);
+            } else {
+                across.rows(source.bytes(), in + top * source.width(), source.width(), between, 0, rows);
+                down.columns(between, -top * columns, target.bytes(), out, columns);
+            }
+        }
+        return target;
+    }
+
+    private void rows(byte[] in, int inStart, int inWidth, byte[] out, int outStart, int rows) {
+        for (int y = 0; y < rows; y++) {
+            for (int x = 0; x < first.length; x++) {
+                out[outStart + y * first.length + x] = sample(x, in, inStart + y * inWidth, 1);
+            }
+        }
+    }
+
+    private void columns(byte[] in, int inStart, byte[] out, int outStart, int width) {
+        for (int y = 0; y < first.length; y++) {
+            for (int x = 0; x < width; x++) {
+                out[outStart + y * width + x] = sample(y, in, inStart + x, width);
+            }
+        }
+    }
+
+    private byte sample(int output, byte[] in, int start, int stride) {
+        int sum = 1 << (FRACTION_BITS - 1);
+        int at = start + first[output] * stride;
+        for (int weight : weights[output]) {
+            sum += (in[at] & 255) * weight;
+            at += stride;
+        }
+        return (byte) Math.min(sum >> FRACTION_BITS, 255);
+    }
+}

@@ -1,0 +1,42 @@
+package io.ringfire.internal.planner.layout;
+
+/**
+ * Which slots of the global batch a rank owns; with stages, the ranks here are the replicas. Every rank has room for the same number, so all run the same shapes in
+ * the same memory; slots past the batch's end are padding.
+ *
+ * @param microBatches the equal parts in which a rank works through its slots
+ */
+public record Placement(int rank, int ranks, int batchSize, int microBatches) {
+    public Placement {
+        if (rank < 0 || rank >= ranks || batchSize < 1 || microBatches < 1) {
+            throw new IllegalArgumentException(
+                    "rank " + rank + " of " + ranks + ", batch " + batchSize + " in " + microBatches);
+        }
+    }
+
+    public Placement(int rank, int ranks, int batchSize) {
+        this(rank, ranks, batchSize, 1);
+    }
+
+    public static Placement alone(int batchSize) {
+        return new Placement(0, 1, batchSize);
+    }
+
+    /** The rows in this rank's activations. */
+    public int microSlots() {
+        return (int) ((batchSize - 1L) / ((long) ranks * microBatches) + 1);
+    }
+
+    public int slots() {
+        return microSlots() * microBatches;
+    }
+
+    public int firstSlot() {
+        return rank * slots();
+    }
+
+    /** How many of the batch's first {@code realRows} slots are this rank's. */
+    public int share(int realRows) {
+        return Math.max(0, Math.min(slots(), realRows - firstSlot()));
+    }
+}

@@ -1,0 +1,58 @@
+package io.ringfire.internal.planner.layout;
+
+import static java.util.Objects.requireNonNull;
+
+import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.Shape;
+import io.ringfire.internal.plan.Buffer;
+import io.ringfire.internal.plan.GatherStep;
+import io.ringfire.internal.plan.Slice;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Rows that lie in device memory as they do in a file, and the buffers that hold them.
+ *
+ * @param images if given, the size at which all images are stored; each slot's box is then resized to the input's
+ * @param weighted whether each row has a weight
+ */
+public record StoredRows(
+        String name,
+        long capacity,
+        Map<String, DataType> inputTypes,
+        GatherStep.@Nullable Source images,
+        boolean weighted) {
+    public StoredRows(String name, long capacity, Map<String, DataType> inputTypes) {
+        this(name, capacity, inputTypes, null, false);
+    }
+
+    /** For a plan that is only measured. */
+    public static StoredRows none(Graph graph) {
+        return new StoredRows(
+                "no", 0, graph.inputs().stream().collect(Collectors.toMap(input -> input, input -> DataType.U8)));
+    }
+
+    public Slice input(Graph graph, String input) {
+        Shape shape = graph.shape(input);
+        return column(
+                "input " + input,
+                requireNonNull(inputTypes.get(input)),
+                images != null && shape.rank() == 3
+                        ? shape.channels() * images.height() * images.width()
+                        : shape.elements());
+    }
+
+    public Slice labels(Objective objective) {
+        return column("labels", objective.labelType(), objective.labelWidth());
+    }
+
+    public Slice weights() {
+        return column("weights", DataType.F32, 1);
+    }
+
+    private Slice column(String column, DataType type, int width) {
+        return Slice.of(name + " " + column, Buffer.Lifetime.LASTING, type, Math.max(1, capacity) * width);
+    }
+}

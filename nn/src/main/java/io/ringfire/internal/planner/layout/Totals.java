@@ -1,0 +1,34 @@
+package io.ringfire.internal.planner.layout;
+
+import java.io.Serializable;
+import java.util.Map;
+
+/** Sums over rows, each times the row's weight: the loss, the {@link Objective}'s two terms, and 1. */
+public record Totals(double loss, double first, double second, double weight) implements Serializable {
+    public static final Totals ZERO = new Totals(0, 0, 0, 0);
+
+    public static Totals of(double[] sums) {
+        return new Totals(sums[Report.LOSS], sums[Report.FIRST], sums[Report.SECOND], sums[Report.WEIGHT]);
+    }
+
+    public double[] toArray() {
+        return new double[] {loss, first, second, weight};
+    }
+
+    public Totals plus(Totals more) {
+        return new Totals(loss + more.loss, first + more.first, second + more.second, weight + more.weight);
+    }
+
+    public double meanLoss() {
+        return mean(loss);
+    }
+
+    public Map<String, Double> metrics(Objective objective) {
+        return objective.metrics(mean(first), mean(second));
+    }
+
+    /** Rows that all weigh nothing have means of 0, but a NaN among them still shows. */
+    private double mean(double sum) {
+        return weight == 0 ? sum : sum / weight;
+    }
+}

@@ -1,0 +1,88 @@
+package io.ringfire.internal.planner.rules;
+
+import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.graph.GlobalPoolOp;
+import io.ringfire.internal.graph.PoolOp;
+import io.ringfire.internal.plan.Axis;
+import io.ringfire.internal.plan.Domain;
+import io.ringfire.internal.plan.Expr;
+import io.ringfire.internal.plan.Fn;
+import io.ringfire.internal.plan.PoolGradientStep;
+import io.ringfire.internal.plan.PoolStep;
+import io.ringfire.internal.plan.Pooling;
+import io.ringfire.internal.plan.Slice;
+import io.ringfire.internal.planner.emit.Emitter;
+import io.ringfire.internal.planner.emit.Regions;
+import io.ringfire.internal.planner.emit.Value;
+import org.jspecify.annotations.Nullable;
+
+/** Max and average pooling. Where windows tile the input, the gradient is an expression and costs no pass. */
+final class PoolRule {
+    private static final int MAX_BYTE_POSITIONS = 256;
+    private static final int MAX_SUMMED_POSITIONS = 64;
+
+    private PoolRule() {}
+
+    /** A pool sums a window in one sequence, so the mean of a large area is a reduction instead. */
+    static Site.Lowered global(Site site, GlobalPoolOp op) {
+        Value x = site.input(0);
+        Pooling pooling = pooling(x, op.over(site.inputShape(0)));
+        if (op.kind() == PoolOp.Kind.MAX || pooling.windowArea() <= MAX_SUMMED_POSITIONS) {
+            return lower(site, op.over(site.inputShape(0)));
+        }
+        Value sums = Value.in(site.emit.sumPerRow(x.domain(), x.expr()), pooling.output());
+        return new Site.Lowered(
+                sums.with(sums.expr().times(1.0 / pooling.windowArea())),
+                dy -> site.passGradient(0, () -> gradient(site.emit, pooling, site.emit.store(dy), null)));
+    }
+
+    private static Pooling pooling(Value x, PoolOp op) {
+        return new Pooling(op.kind(), x.domain(), op.height(), op.width());
+    }
+
+    static Site.Lowered lower(Site site, PoolOp op) {
+        Emitter emit = site.emit;
+        Value x = site.input(0);
+        if (!x.domain().equals(site.inputDomain(0))) {
+            // The batch norm before it has pooled already: see EarlyPool.
+            return new Site.Lowered(x, dy -> site.passGradient(0, () -> dy));
+        }
+        Pooling pooling = pooling(x, op);
+        Domain output = pooling.output();
+        Slice y = emit.activation(output);
+        Slice winners = op.kind() == PoolOp.Kind.MAX && site.wantsGradient(0)
+                ? emit.temporary(
+                        pooling.windowArea() <= MAX_BYTE_POSITIONS ? DataType.U8 : DataType.I32, output.points())
+                : null;
+        emit.add(new PoolStep(emit.label(), pooling, emit.arithmetic(), x.expr(), y, winners));
+        return new Site.Lowered(
+                Value.in(y, output),
+                dy -> site.passGradient(0, () -> gradient(emit, pooling, emit.store(dy), winners)));
+    }
+
+    private static Value gradient(Emitter emit, Pooling pooling, Slice dy, @Nullable Slice winners) {
+        Domain input = pooling.input();
+        if (!pooling.height().tiles(input.h()) || !pooling.width().tiles(input.w())) {
+            Slice dx = emit.activation(input);
+            emit.add(new PoolGradientStep(emit.label(), pooling, dy, winners, dx));
+            return Value.in(dx, input);
+        }
+        Expr gradient = atWindow(dy, pooling);
+        if (winners == null) {
+            return new Value(input, gradient.times(1.0 / pooling.windowArea()));
+        }
+        int width = pooling.width().size();
+        Expr position =
+                new Expr.Index(Axis.H, pooling.height().size()).times(width).plus(new Expr.Index(Axis.W, width));
+        return new Value(input, gradient.where(atWindow(winners, pooling).apply(Fn.EQUAL, position)));
+    }
+
+    /** For each input point, the element of an output-shaped tensor that belongs to its window. */
+    private static Expr atWindow(Slice slice, Pooling pooling) {
+        return Regions.repeated(
+                slice,
+                pooling.output(),
+                pooling.height().size(),
+                pooling.width().size());
+    }
+}

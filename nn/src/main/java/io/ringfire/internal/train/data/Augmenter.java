@@ -1,0 +1,79 @@
+package io.ringfire.internal.train.data;
+
+import static io.ringfire.internal.common.BadInputException.require;
+
+import io.ringfire.internal.common.CounterRandom;
+import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.Shape;
+import io.ringfire.internal.plan.GatherStep;
+import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.train.run.TrainingSpec;
+import io.ringfire.nn.Augmentation;
+import java.util.List;
+import java.util.Optional;
+
+/** Draws each row's augmentation, the same for all its images, and the key to its dropout. */
+public record Augmenter(
+        Augmentation augmentation,
+        int height,
+        int width,
+        Optional<Framing> framing,
+        CounterRandom random,
+        CounterRandom keys) {
+    public static Augmenter of(TrainingSpec spec, Optional<Framing> framing) {
+        List<Shape> images = images(spec.graph());
+        CounterRandom seeded = new CounterRandom(spec.seed());
+        return new Augmenter(
+                spec.augmentation(),
+                images.stream().mapToInt(Shape::height).min().orElse(1),
+                images.stream().mapToInt(Shape::width).min().orElse(1),
+                framing,
+                seeded.fork("augmentation"),
+                seeded.fork("dropout"));
+    }
+
+    public static void requireFit(Augmentation augmentation, Graph graph) {
+        List<Shape> images = images(graph);
+        require(
+                !images.isEmpty() || augmentation.equals(Augmentation.none()),
+                "augmentation needs an input of [channels, height, width]; turn it off, or use the recipe 'plain'");
+        for (Shape image : images) {
+            int side = Math.min(image.height(), image.width());
+            require(
+                    augmentation.cropPadding() < side,
+                    "a crop padding of %d is too much for images of %s",
+                    augmentation.cropPadding(),
+                    image);
+            require(
+                    augmentation.cutout() <= side,
+                    "a cutout of %d does not fit images of %s",
+                    augmentation.cutout(),
+                    image);
+        }
+    }
+
+    private static List<Shape> images(Graph graph) {
+        return graph.inputs().stream()
+                .map(graph::shape)
+                .filter(shape -> shape.rank() == 3)
+                .toList();
+    }
+
+    public void draw(Feed feed, int slot, int epoch, long row) {
+        CounterRandom draws = random.fork(epoch).fork(row);
+        int padding = augmentation.cropPadding();
+        int cutout = augmentation.cutout();
+        feed.pick(slot, GatherStep.SHIFT_Y, draws.below(0, 2 * padding + 1) - padding);
+        feed.pick(slot, GatherStep.SHIFT_X, draws.below(1, 2 * padding + 1) - padding);
+        int flip =
+                augmentation.alternatingFlip() ? (random.fork(0).fork(row).below(2, 2) + epoch) % 2 : draws.below(2, 2);
+        feed.pick(slot, GatherStep.FLIP, augmentation.flip() ? flip : 0);
+        feed.pick(slot, GatherStep.CUT_TOP, draws.below(3, height - cutout + 1));
+        feed.pick(slot, GatherStep.CUT_LEFT, draws.below(4, width - cutout + 1));
+        feed.pick(slot, GatherStep.CUT_SIZE, cutout);
+        feed.pick(slot, GatherStep.KEY, (int) keys.fork(epoch).bits(row));
+        if (augmentation.resizedCrop() > 0) {
+            framing.orElseThrow().draw(feed, slot, augmentation.resizedCrop(), draws.fork(-1));
+        }
+    }
+}

@@ -1,0 +1,119 @@
+package io.ringfire.internal.train.data;
+
+import io.ringfire.internal.common.Threads;
+import io.ringfire.internal.train.run.Control;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+
+/**
+ * Puts batches together on a thread of its own, ahead of their use, within a limit on host memory. With room for it,
+ * each slot reads a whole block at a time; with less, a row at a time, which is slower.
+ */
+public final class ReadAhead implements AutoCloseable {
+    /** One being read and one in use. */
+    public static final int FEWEST_BATCHES = 2;
+
+    private static final long POLL_MILLIS = 100;
+    private static final Duration END_WAIT = Duration.ofSeconds(2);
+
+    private record Pending(long batch, Future<RowReader.Rows> rows) {}
+
+    private final RowReader reader;
+    private final Shard.Order order;
+    private final int slots;
+    private final long endRow;
+    private final int blockRows;
+    private final int depth;
+    private final ExecutorService thread = Threads.single("ringfire-read-ahead");
+    private final AtomicLong rowsRead = new AtomicLong();
+    private final Deque<Pending> pending = new ArrayDeque<>();
+    private final Deque<RowReader.Rows> free = new ArrayDeque<>();
+
+    /** Each slot's block and its first row. Only the reading thread touches them. */
+    private final List<RowReader.Rows> blocks = new ArrayList<>();
+
+    private final long[] blockStarts;
+
+    ReadAhead(RowReader reader, Shard.Order order, int slots, long endRow, long hostBytes) {
+        this.reader = reader;
+        this.order = order;
+        this.slots = slots;
+        this.endRow = endRow;
+        long batches = hostBytes / (slots * reader.rowBytes());
+        blockRows = batches >= order.blockRows() + FEWEST_BATCHES ? order.blockRows() : 1;
+        // All slots need new blocks at about the same step, so the lead must outlast a block.
+        depth = (int) Math.max(FEWEST_BATCHES, Math.min(batches - blockRows, blockRows + FEWEST_BATCHES));
+        blockStarts = new long[slots];
+        Arrays.fill(blockStarts, -1);
+    }
+
+    /** Lends a batch to the user. Asking out of order works, but loses the lead. */
+    void use(long batch, Control control, Consumer<RowReader.Rows> user) {
+        while (!pending.isEmpty() && pending.element().batch() != batch) {
+            free.add(await(pending.remove(), control));
+        }
+        for (long next = pending.isEmpty() ? batch : pending.getLast().batch() + 1;
+                pending.size() < depth && next <= order.lastBatch();
+                next++) {
+            long[] rows = order.rows(next);
+            RowReader.Rows target = free.isEmpty() ? reader.allocate(slots) : free.remove();
+            pending.add(new Pending(next, thread.submit(() -> assemble(rows, target))));
+        }
+        RowReader.Rows ready = await(pending.remove(), control);
+        user.accept(ready);
+        free.add(ready);
+    }
+
+    private RowReader.Rows assemble(long[] rows, RowReader.Rows target) {
+        for (int slot = 0; slot < rows.length; slot++) {
+            // Blocks of one row are not worth keeping, so all slots share one.
+            int place = blockRows == 1 ? 0 : slot;
+            long start = blockRows == 1 ? rows[slot] : order.blockStart(slot, rows[slot]);
+            if (blocks.size() == place) {
+                blocks.add(reader.allocate(blockRows));
+            }
+            if (blockStarts[place] != start) {
+                blockStarts[place] = start;
+                reader.read(start, (int) Math.min(blockRows, endRow - start), blocks.get(place));
+            }
+            target.copy(slot, blocks.get(place), (int) (rows[slot] - start));
+            rowsRead.incrementAndGet();
+        }
+        return target;
+    }
+
+    /** Slow storage counts as advancing for as long as rows still come. */
+    private RowReader.Rows await(Pending batch, Control control) {
+        long seen = rowsRead.get();
+        while (true) {
+            try {
+                return batch.rows().get(POLL_MILLIS, TimeUnit.MILLISECONDS);
+            } catch (TimeoutException stillReading) {
+                if (rowsRead.get() == seen) {
+                    control.waiting();
+                } else {
+                    seen = rowsRead.get();
+                    control.advanced(Control.Phase.LOADING);
+                }
+            } catch (InterruptedException | ExecutionException e) {
+                throw Threads.unchecked(e, "rows were being read");
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        Threads.stop(thread, END_WAIT);
+    }
+}

@@ -1,0 +1,118 @@
+package io.ringfire.internal.train.data;
+
+import io.ringfire.internal.backend.Workspace;
+import io.ringfire.internal.plan.GatherStep;
+import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.layout.StoredRows;
+import io.ringfire.internal.train.run.Control;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The range of a data set that one rank works on, and the way in which it reaches the device: all at once, or a batch
+ * at a time. The device sees the same bytes either way.
+ */
+public final class Shard implements AutoCloseable {
+    private static final int CHUNK_BYTES = 8 << 20;
+
+    /** The rows of each batch, by the batch's number. */
+    public interface Order {
+        long[] rows(long batch);
+
+        long lastBatch();
+
+        /** The first row of the block that a row lies in; a slot uses up one block before it starts another. */
+        long blockStart(int slot, long row);
+
+        int blockRows();
+    }
+
+    private final RowReader reader;
+    private final long firstRow;
+    private final long endRow;
+    private final StoredRows stored;
+    private final @Nullable ReadAhead stream;
+
+    private Shard(RowReader reader, long firstRow, long endRow, long capacity, @Nullable ReadAhead stream) {
+        this.reader = reader;
+        this.firstRow = firstRow;
+        this.endRow = endRow;
+        this.stream = stream;
+        stored = reader.stored(capacity);
+    }
+
+    public static Shard resident(RowReader reader, long firstRow, long endRow) {
+        return new Shard(reader, firstRow, endRow, endRow - firstRow, null);
+    }
+
+    /** {@code order} becomes the stream's own, as it runs ahead of the trainer. */
+    public static Shard streamed(RowReader reader, long firstRow, long endRow, int slots, Order order, long hostBytes) {
+        return new Shard(reader, firstRow, endRow, slots, new ReadAhead(reader, order, slots, endRow, hostBytes));
+    }
+
+    public StoredRows stored() {
+        return stored;
+    }
+
+    public boolean isStreamed() {
+        return stream != null;
+    }
+
+    public long id(long row) {
+        return reader.id(row);
+    }
+
+    public long deviceBytes() {
+        return Math.max(1, stored.capacity()) * reader.deviceRowBytes();
+    }
+
+    /** Copies resident rows to the device. */
+    public void load(Workspace workspace, Control control) {
+        if (stream != null) {
+            return;
+        }
+        int chunkRows = (int) Math.max(1, Math.min(endRow - firstRow, CHUNK_BYTES / reader.rowBytes()));
+        RowReader.Rows chunk = reader.allocate(chunkRows);
+        for (long row = firstRow; row < endRow; row += chunkRows) {
+            int count = (int) Math.min(chunkRows, endRow - row);
+            reader.read(row, count, chunk);
+            chunk.upload(count, workspace, reader.columns(stored), row - firstRow);
+            control.advanced(Control.Phase.LOADING);
+        }
+    }
+
+    /** Points the feed's slots at a batch's rows, having brought those to the device if they are streamed. */
+    public void pick(long batch, long[] rows, Feed feed, Workspace workspace, Control control) {
+        feed.pickRange(0, rows.length);
+        reader.framing()
+                .ifPresent(framing -> IntStream.range(0, rows.length).forEach(slot -> framing.centre(feed, slot)));
+        if (stream != null) {
+            stream.use(batch, control, ready -> ready.upload(rows.length, workspace, reader.columns(stored), 0));
+        } else {
+            for (int slot = 0; slot < rows.length; slot++) {
+                feed.pick(slot, GatherStep.ROW, Math.toIntExact(rows[slot] - firstRow));
+            }
+        }
+    }
+
+    /** The ids of the first few rows that hold a NaN or an infinity, found by reading the source again. */
+    public long[] nonFiniteIds(int most) {
+        RowReader.Rows one = reader.allocate(1);
+        return LongStream.range(firstRow, endRow)
+                .filter(row -> {
+                    reader.read(row, 1, one);
+                    return !one.isFinite();
+                })
+                .limit(most)
+                .map(reader::id)
+                .toArray();
+    }
+
+    @Override
+    public void close() {
+        if (stream != null) {
+            stream.close();
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package io.ringfire.internal.train.run;
+
+import static io.ringfire.internal.common.BadInputException.require;
+import static java.util.Objects.requireNonNull;
+
+import io.ringfire.internal.planner.layout.Objective;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * Early stopping, and the choice of the best epoch. Both look only at the held-out set named {@link #VALIDATION}, and
+ * are pure functions of the finished epochs, so all ranks, and a resumed run, decide alike.
+ *
+ * @param metric {@link #LOSS} or one of the objective's; an accuracy should rise, and any other should fall
+ * @param patience the epochs without a new best after which training ends; 0 for never
+ * @param keepBest whether the result is the best epoch's weights, and not the last one's
+ */
+public record Stopping(String metric, int patience, boolean keepBest) implements Serializable {
+    public static final String VALIDATION = "validation";
+    public static final String LOSS = "loss";
+    public static final Stopping NEVER = new Stopping(LOSS, 0, false);
+
+    public Stopping {
+        require(patience >= 0, "the patience must be 0, for no early stopping, or more epochs, not %d", patience);
+    }
+
+    void requireFit(Objective objective) {
+        Set<String> names = new TreeSet<>(objective.metrics(0, 0).keySet());
+        names.add(LOSS);
+        require(
+                names.contains(metric),
+                "the best epoch cannot be chosen by '%s'; this run's metrics are %s",
+                metric,
+                names);
+    }
+
+    /** Throws unless the held-out sets of those names allow it. */
+    public void requireData(Set<String> heldOut) {
+        require(
+                (patience == 0 && !keepBest) || heldOut.contains(VALIDATION),
+                "early stopping and keeping the best epoch need validation data; test data is never used for them");
+    }
+
+    /** The first of the best epochs, if they were validated. */
+    public Optional<EpochResult> best(List<EpochResult> epochs) {
+        return epochs.stream()
+                .filter(epoch -> epoch.heldOut().containsKey(VALIDATION))
+                .reduce((best, later) -> badness(later) < badness(best) ? later : best);
+    }
+
+    /** Whether patience has run out. */
+    public boolean isOver(List<EpochResult> epochs) {
+        return patience > 0
+                && best(epochs)
+                        .filter(best -> epochs.size() - best.epoch() >= patience)
+                        .isPresent();
+    }
+
+    private double badness(EpochResult epoch) {
+        EpochResult.Score score = requireNonNull(epoch.heldOut().get(VALIDATION));
+        // An epoch from before a resume may lack a top-k figure.
+        double value = metric.equals(LOSS) ? score.loss() : score.metrics().getOrDefault(metric, 0.0);
+        return metric.endsWith(Objective.Classes.ACCURACY) ? -value : value;
+    }
+}

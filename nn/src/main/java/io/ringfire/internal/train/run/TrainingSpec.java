@@ -1,0 +1,193 @@
+package io.ringfire.internal.train.run;
+
+import static io.ringfire.internal.common.BadInputException.require;
+
+import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.Scaling;
+import io.ringfire.internal.graph.Shape;
+import io.ringfire.internal.graph.Stages;
+import io.ringfire.internal.graph.Views;
+import io.ringfire.internal.planner.layout.MicroBatches;
+import io.ringfire.internal.planner.layout.NormGroups;
+import io.ringfire.internal.planner.layout.Objective;
+import io.ringfire.internal.planner.layout.Placement;
+import io.ringfire.internal.planner.layout.StateLayout;
+import io.ringfire.internal.planner.layout.StepSpec;
+import io.ringfire.internal.planner.layout.UpdateRule;
+import io.ringfire.internal.train.data.Augmenter;
+import io.ringfire.nn.Augmentation;
+import io.ringfire.nn.Optimizer;
+import io.ringfire.nn.Schedule;
+import java.io.Serializable;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/**
+ * Everything that decides a run's mathematics, apart from its data and starting weights.
+ *
+ * @param graph with all its shapes known
+ */
+public record TrainingSpec(
+        Graph graph,
+        Map<String, Scaling> scaling,
+        Objective objective,
+        Descent descent,
+        Augmentation augmentation,
+        Batching batching,
+        int epochs,
+        Stopping stopping,
+        long seed)
+        implements Serializable {
+    /**
+     * How gradients become changes.
+     *
+     * @param maxGradientNorm the length to which all gradients together are clipped; 0 for none
+     */
+    public record Descent(Optimizer optimizer, Schedule schedule, double learningRate, double maxGradientNorm)
+            implements Serializable {
+        public Descent {
+            require(
+                    learningRate > 0 && Double.isFinite(learningRate),
+                    "the learning rate must be above 0, not %s",
+                    learningRate);
+            require(
+                    maxGradientNorm >= 0 && Double.isFinite(maxGradientNorm),
+                    "the gradient's largest norm must be 0, for no clipping, or more, not %s",
+                    maxGradientNorm);
+        }
+    }
+
+    /**
+     * How rows become steps.
+     *
+     * @param size over all workers and micro-batches
+     * @param microBatches the parts in which each worker goes through its share, adding up their gradients; 0 to leave that to {@link MicroBatches}
+     * @param normGroupSize the consecutive slots over which batch norm takes its statistics; 0 for the whole batch
+     */
+    public record Batching(int size, int microBatches, int normGroupSize, boolean dropLast) implements Serializable {
+        /** The plan holds each one's steps. */
+        private static final int MAX_MICRO_BATCHES = 256;
+
+        public Batching {
+            require(size >= 1, "the batch size must be 1 or more, not %d", size);
+            require(
+                    microBatches >= 0 && microBatches <= Math.min(size, MAX_MICRO_BATCHES),
+                    "the number of micro-batches must be from 1 to %d at a batch size of %d, or 0 to have it chosen, not %d",
+                    Math.min(size, MAX_MICRO_BATCHES),
+                    size,
+                    microBatches);
+            require(
+                    normGroupSize >= 0,
+                    "the batch-norm group size must be 0, for the whole batch, or more, not %d",
+                    normGroupSize);
+        }
+
+        /** Whole batches, none dropped. */
+        public static Batching of(int size) {
+            return new Batching(size, 1, 0, false);
+        }
+    }
+
+    public TrainingSpec {
+        scaling = Map.copyOf(scaling);
+        require(epochs >= 1, "the number of epochs must be 1 or more, not %d", epochs);
+        requireOutput(graph, objective);
+        require(
+                StateLayout.hasWeightsToTrain(graph),
+                "the network has nothing to train: its layers are frozen or have no weights");
+        UpdateRule.of(descent.optimizer()).requireFit(graph);
+        stopping.requireFit(objective);
+        Augmenter.requireFit(augmentation, graph);
+    }
+
+    /** A classifier's run with nothing special to it, as tests of a device and benchmarks need. */
+    public static TrainingSpec plain(
+            Graph graph, Optimizer optimizer, Augmentation augmentation, Batching batching, int epochs) {
+        return new TrainingSpec(
+                graph,
+                graph.inputs().stream()
+                        .collect(Collectors.toMap(
+                                input -> input,
+                                input -> Scaling.uniform(graph.shape(input).channels(), 128, 64))),
+                new Objective.Classes(0, 0),
+                new Descent(optimizer, Schedule.constant(), 1e-3, 0),
+                augmentation,
+                batching,
+                epochs,
+                Stopping.NEVER,
+                0);
+    }
+
+    private static void requireOutput(Graph graph, Objective objective) {
+        Shape output = graph.shape(graph.trainedOutput());
+        if (objective instanceof Objective.Classes classes) {
+            require(
+                    output.rank() == 1,
+                    "the network must end in a vector with a value for each class, but '%s' yields %s",
+                    graph.trainedOutput(),
+                    output);
+            require(
+                    classes.topK() <= output.elements(),
+                    "top-%d accuracy needs that many classes, but there are %d",
+                    classes.topK(),
+                    output.elements());
+        } else {
+            require(
+                    output.equals(Shape.of(objective.labelWidth())),
+                    "the network must end in a vector of %d, like the label, but '%s' yields %s; leave that layer's size out to take it from the data",
+                    objective.labelWidth(),
+                    graph.trainedOutput(),
+                    output);
+        }
+    }
+
+    /** The size of the network's output. */
+    public int classes() {
+        return graph.shape(graph.trainedOutput()).elements();
+    }
+
+    /** The views of held-out rows after an epoch: the network's after any that may yield the model, and else the image alone. */
+    public Views viewsAfter(int epoch) {
+        return epoch == epochs || stopping.patience() > 0 || stopping.keepBest() ? graph.views() : Views.NONE;
+    }
+
+    public int batchSize() {
+        return batching.size();
+    }
+
+    /** Throws if that many ranks cannot share the batch. */
+    public Placement placement(int rank, int ranks) {
+        return placement(rank, ranks, 1);
+    }
+
+    /** That of the rank's replica. */
+    public Placement placement(int rank, int ranks, int stages) {
+        int replicas = Stages.replicas(ranks, stages);
+        int microBatches = batching.microBatches() > 0
+                ? batching.microBatches()
+                : MicroBatches.choose(graph, batching.size(), batching.normGroupSize(), replicas, stages);
+        Placement placement = new Placement(rank / stages, replicas, batching.size(), microBatches);
+        NormGroups.requireWhole(graph, placement, batching.normGroupSize());
+        return placement;
+    }
+
+    public StepSpec training() {
+        return new StepSpec(
+                UpdateRule.of(descent.optimizer()),
+                descent.maxGradientNorm(),
+                objective,
+                batching.normGroupSize(),
+                !augmentation.equals(Augmentation.none()));
+    }
+
+    public long stepsPerEpoch(long rows) {
+        int size = batching.size();
+        require(rows > 0, "there are no rows to train on");
+        require(
+                !batching.dropLast() || rows >= size,
+                "dropLast leaves nothing of %d rows at a batch size of %d",
+                rows,
+                size);
+        return batching.dropLast() ? rows / size : (rows + size - 1) / size;
+    }
+}

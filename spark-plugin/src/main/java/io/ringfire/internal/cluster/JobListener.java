@@ -1,0 +1,25 @@
+package io.ringfire.internal.cluster;
+
+import io.ringfire.internal.train.run.EpochResult;
+import io.ringfire.internal.train.run.StepResult;
+import io.ringfire.internal.train.run.Timing;
+import java.util.List;
+import java.util.function.IntFunction;
+
+/** Hears of a job's progress, on the thread that launched it. */
+public interface JobListener {
+    /** Every rank is there and has a device; none goes on until this returns. */
+    default void starting(DeviceRequest.Choice choice) {}
+
+    default void stepEnded(StepResult step) {}
+
+    default void epochEnded(EpochResult epoch) {}
+
+    default void noted(boolean warning, String text) {}
+
+    /** Comes many times a second, and at the end, with the ranks that have been heard from. */
+    default void ranksStand(List<RankFigures> ranks) {}
+
+    /** Comes many times a second, with each rank's time so far. */
+    default void timed(List<Timing> ranks, IntFunction<String> rankNames) {}
+}

@@ -1,0 +1,22 @@
+package io.ringfire.internal.cluster;
+
+import io.ringfire.internal.train.run.Collectives;
+import io.ringfire.internal.train.run.Control;
+
+/** Lets Ringfire's own tests put faults in a rank's way. The class needs a public constructor with no arguments. */
+public interface RankHook {
+    /** Stands for the driver where a peer is expected. */
+    int DRIVER = -1;
+
+    /** The address that this rank dials to reach a peer. */
+    default String route(int rank, int peer, String address) {
+        return address;
+    }
+
+    default Collectives wrap(Collectives collectives) {
+        return collectives;
+    }
+
+    /** Runs on the training thread each time that it advances; {@code step} is the last one reported. */
+    default void advanced(int attempt, int rank, Control.Phase phase, long step) {}
+}

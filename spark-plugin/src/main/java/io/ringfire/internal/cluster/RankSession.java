@@ -1,0 +1,195 @@
+package io.ringfire.internal.cluster;
+
+import static java.util.Objects.requireNonNull;
+
+import io.ringfire.internal.backend.Backend;
+import io.ringfire.internal.common.BadInputException;
+import io.ringfire.internal.common.Resources;
+import io.ringfire.internal.compat.Settings;
+import io.ringfire.internal.compat.SparkInternals;
+import io.ringfire.internal.ring.Membership;
+import io.ringfire.internal.ring.Ring;
+import io.ringfire.internal.ring.RingEndpoint;
+import io.ringfire.internal.ring.RpcClient;
+import io.ringfire.internal.ring.TransportSettings;
+import io.ringfire.internal.train.run.Collectives;
+import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.EpochResult;
+import io.ringfire.internal.train.run.StepResult;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
+import org.jspecify.annotations.Nullable;
+
+/** One task's life as a rank: it meets the others, joins the ring, opens and tests its device, and does its work. */
+public final class RankSession {
+    private final Launch launch;
+    private final int rank;
+    private final Pulse pulse;
+    private final Heart heart;
+    private final RankHook hook;
+    private final Resources resources;
+    private final Collectives collectives;
+    private final Device device;
+    private final Backend backend;
+
+    static byte[][] run(Launch launch) {
+        TaskContext task = TaskContext.get();
+        TransportSettings transport = SparkInternals.transport(launch.appId(), launch.settings());
+        int stage = launch.work().stageOf(task.partitionId());
+        Pulse pulse = new Pulse(launch.settings().get(Settings.TIMEOUT), stage);
+        Offer offer = Devices.offer(
+                launch.request(), SparkEnv.get().blockManager().blockManagerId().host(), launch.settings());
+        RankHook hook =
+                launch.settings().get(Settings.HOOK).map(RankSession::loadHook).orElseGet(() -> new RankHook() {});
+        try (RingEndpoint endpoint = launch.workers() == 1 ? null : RingEndpoint.bind(transport);
+                RpcClient driver = RpcClient.connect(
+                        transport,
+                        hook.route(task.partitionId(), RankHook.DRIVER, launch.driverAddress()),
+                        launch.settings().get(Settings.TIMEOUT));
+                Heart heart = new Heart(launch, task, driver, hello(endpoint, offer), pulse);
+                Resources resources = new Resources()) {
+            try {
+                RankSession session = new RankSession(launch, hook, pulse, heart, resources, endpoint);
+                byte[][] result = launch.work().run(session);
+                pulse.advance(Control.Phase.DONE);
+                return result;
+            } catch (RuntimeException | Error e) {
+                pulse.fail(Failure.of(e, task.partitionId()));
+                heart.stop("rank " + task.partitionId() + " failed");
+                throw e;
+            }
+        }
+    }
+
+    private static Heartbeat.Hello hello(@Nullable RingEndpoint endpoint, Offer offer) {
+        return new Heartbeat.Hello(
+                SparkEnv.get().executorId(),
+                ProcessHandle.current().pid(),
+                endpoint == null ? "" : endpoint.address(),
+                offer);
+    }
+
+    private RankSession(
+            Launch launch,
+            RankHook hook,
+            Pulse pulse,
+            Heart heart,
+            Resources resources,
+            @Nullable RingEndpoint endpoint) {
+        this.launch = launch;
+        this.pulse = pulse;
+        this.heart = heart;
+        this.resources = resources;
+        rank = TaskContext.getPartitionId();
+        this.hook = hook;
+        Heartbeat.Roster roster = heart.awaitRoster();
+        device = roster.device();
+        pulse.setOnGpu(device.gpu() != null);
+
+        advanced(Control.Phase.CONNECTING);
+        collectives = hook.wrap(
+                endpoint == null ? Collectives.ALONE : new RingCollectives(join(endpoint, roster.addresses())));
+        advanced(Control.Phase.CHECKING);
+        backend = resources.own(Devices.open(device, launch.cpuThreads(), launch.settings()));
+    }
+
+    /** Once joined, the ring waits for as long as the driver lets it, since only the driver knows who is advancing. */
+    private Ring join(RingEndpoint endpoint, List<String> addresses) {
+        List<String> routes = IntStream.range(0, addresses.size())
+                .mapToObj(peer -> peer == rank ? addresses.get(peer) : hook.route(rank, peer, addresses.get(peer)))
+                .toList();
+        AtomicReference<Consumer<String>> abort = new AtomicReference<>(reason -> endpoint.close());
+        heart.onStop(reason -> requireNonNull(abort.get()).accept(reason));
+        AtomicBoolean joined = new AtomicBoolean();
+        Membership membership = new Membership(launch.run(), launch.attempt(), rank, routes);
+        Ring ring = resources.own(endpoint.join(membership, launch.settings().get(Settings.TIMEOUT), joined::get));
+        joined.set(true);
+        abort.set(ring::abort);
+        heart.watch(ring);
+        return ring;
+    }
+
+    private static RankHook loadHook(String name) {
+        try {
+            return Class.forName(name, true, Thread.currentThread().getContextClassLoader())
+                    .asSubclass(RankHook.class)
+                    .getConstructor()
+                    .newInstance();
+        } catch (ReflectiveOperationException e) {
+            throw new BadInputException("cannot load the hook " + name + ": " + e, e);
+        }
+    }
+
+    public Collectives collectives() {
+        return collectives;
+    }
+
+    public Device device() {
+        return device;
+    }
+
+    public Backend backend() {
+        return backend;
+    }
+
+    public Settings settings() {
+        return launch.settings();
+    }
+
+    public Configuration hadoop() {
+        return launch.hadoop().value();
+    }
+
+    /** Closes a resource when the rank ends, before its device and its ring. */
+    public <T extends AutoCloseable> T own(T resource) {
+        return resources.own(resource);
+    }
+
+    /** Tells the driver that the rank is not stuck. Throws if the rank must stop. Only the task's thread calls it. */
+    public void advanced(Control.Phase phase) {
+        pulse.advance(phase);
+        heart.throwIfStopped();
+        hook.advanced(launch.attempt(), rank, phase, pulse.step());
+    }
+
+    /** For work on another thread that the rank may come to wait for. Throws if the rank must stop. */
+    public void advancedAside() {
+        pulse.advance();
+        heart.throwIfStopped();
+    }
+
+    public void throwIfStopped() {
+        heart.throwIfStopped();
+    }
+
+    /** Tells the driver how much device memory the rank holds. */
+    public void holds(long bytes) {
+        pulse.setMemory(bytes);
+    }
+
+    public void report(StepResult step) {
+        pulse.add(step, rank == 0);
+    }
+
+    public void report(EpochResult epoch) {
+        if (rank == 0) {
+            pulse.add(epoch);
+            heart.hurry();
+        }
+    }
+
+    /** Puts a line in the driver's log, once however many ranks say it. */
+    public void note(String text) {
+        pulse.add(new Heartbeat.Note(false, text));
+    }
+
+    public void warn(String text) {
+        pulse.add(new Heartbeat.Note(true, text));
+    }
+}

@@ -1,0 +1,190 @@
+package io.ringfire.internal.data;
+
+import static io.ringfire.internal.common.BadInputException.require;
+import static io.ringfire.internal.data.InvalidRowException.check;
+
+import io.ringfire.internal.common.BadInputException;
+import io.ringfire.internal.datasets.DataException;
+import io.ringfire.internal.datasets.ElementType;
+import io.ringfire.internal.datasets.PixelOrder;
+import io.ringfire.internal.datasets.image.Channels;
+import io.ringfire.internal.datasets.image.ImageSize;
+import io.ringfire.internal.datasets.image.Images;
+import io.ringfire.internal.datasets.image.Planes;
+import io.ringfire.internal.graph.Shape;
+import java.io.Serializable;
+import java.util.Arrays;
+import java.util.Optional;
+import org.apache.spark.ml.linalg.SQLDataTypes;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/** A DataFrame's column of features: what its type and metadata say, and how its values give up their images. */
+public record FeatureColumn(String name, Kind kind, FeatureHints hints) implements Serializable {
+    /** The name of the column or field that says which file a row came from, in {@code binaryFile} and elsewhere. */
+    public static final String PATH = "path";
+
+    /** What a column's values are. */
+    public enum Kind {
+        /** Raw pixels, or a PNG or JPEG file's bytes. */
+        BYTES,
+        /** Hugging Face's struct of a file's bytes and its path. */
+        FILE_STRUCT,
+        /** The struct of Spark's {@code image} source. */
+        SPARK_IMAGE,
+        /** An array, nested or flat, or an ML vector. */
+        NUMBERS,
+        NUMBER
+    }
+
+    public static FeatureColumn of(StructField field) {
+        Kind kind = kindOf(field.dataType())
+                .orElseThrow(
+                        () -> new BadInputException(
+                                "the feature column '" + field.name() + "' has the type "
+                                        + field.dataType().simpleString()
+                                        + "; use raw pixel bytes, PNG or JPEG bytes, image structs, numbers, arrays of numbers or ML vectors"));
+        return new FeatureColumn(field.name(), kind, FeatureHints.of(field));
+    }
+
+    static Optional<Kind> kindOf(DataType type) {
+        if (type instanceof StructType struct) {
+            if (has(struct, "data", DataTypes.BinaryType)
+                    && has(struct, "height", DataTypes.IntegerType)
+                    && has(struct, "width", DataTypes.IntegerType)
+                    && has(struct, "nChannels", DataTypes.IntegerType)) {
+                return Optional.of(Kind.SPARK_IMAGE);
+            }
+            return has(struct, "bytes", DataTypes.BinaryType) ? Optional.of(Kind.FILE_STRUCT) : Optional.empty();
+        }
+        if (type.equals(DataTypes.BinaryType)) {
+            return Optional.of(Kind.BYTES);
+        }
+        DataType element = type;
+        while (element instanceof ArrayType array) {
+            element = array.elementType();
+        }
+        if (element instanceof NumericType || type.equals(SQLDataTypes.VectorType())) {
+            return Optional.of(type instanceof NumericType ? Kind.NUMBER : Kind.NUMBERS);
+        }
+        return Optional.empty();
+    }
+
+    static boolean has(StructType struct, String name, DataType type) {
+        return Arrays.stream(struct.fields())
+                .anyMatch(field -> field.name().equals(name) && field.dataType().equals(type));
+    }
+
+    /** Pixels stay bytes, and all other numbers become fp32. */
+    ElementType elementType() {
+        return kind == Kind.NUMBERS || kind == Kind.NUMBER ? ElementType.FLOAT32 : ElementType.UINT8;
+    }
+
+    /** Whether a value is an image that knows its own size and order. Raw pixels may start like a JPEG by chance. */
+    boolean looksLikeImage(Object value) {
+        return value instanceof byte[] bytes
+                ? hints.shape() == null && Images.isEncoded(bytes)
+                : kind == Kind.FILE_STRUCT || kind == Kind.SPARK_IMAGE;
+    }
+
+    /** From the headers alone. */
+    ImageSize imageSize(Object value) {
+        try {
+            if (kind != Kind.SPARK_IMAGE) {
+                return Images.size(place(value), encoded(value));
+            }
+            Planes.Order order = sparkOrder((Row) value);
+            return new ImageSize(number(value, "height"), number(value, "width"), order == Planes.Order.GREY);
+        } catch (DataException e) {
+            throw new InvalidRowException(e.getMessage());
+        }
+    }
+
+    Planes image(Object value, Channels channels) {
+        try {
+            if (kind != Kind.SPARK_IMAGE) {
+                return Images.decode(place(value), encoded(value), channels);
+            }
+            Row image = (Row) value;
+            Planes.Order order = sparkOrder(image);
+            return Planes.fromInterleaved(
+                    place(value),
+                    image.getAs("data"),
+                    order,
+                    number(value, "height"),
+                    number(value, "width"),
+                    channels);
+        } catch (DataException e) {
+            throw new InvalidRowException(e.getMessage());
+        }
+    }
+
+    private byte[] encoded(Object value) {
+        byte[] bytes = value instanceof Row struct ? struct.getAs("bytes") : (byte[]) value;
+        check(bytes != null, "%s has no bytes; save the data with its images embedded", place(value));
+        return bytes;
+    }
+
+    private Planes.Order sparkOrder(Row image) {
+        int channels = number(image, "nChannels");
+        check(
+                number(image, "height") > 0 && number(image, "width") > 0 && image.getAs("data") != null,
+                "Spark could not decode %s; restore it or leave it out",
+                place(image));
+        return switch (channels) {
+            case 1 -> Planes.Order.GREY;
+            case 3 -> Planes.Order.BGR;
+            case 4 -> Planes.Order.BGRA;
+            default -> throw new InvalidRowException(place(image) + " has " + channels + " channels, not 1, 3 or 4");
+        };
+    }
+
+    private static int number(Object struct, String field) {
+        return ((Row) struct).getAs(field) instanceof Integer value ? value : -1;
+    }
+
+    private String place(Object value) {
+        String field = kind == Kind.SPARK_IMAGE ? "origin" : PATH;
+        Object file = value instanceof Row struct && has(struct.schema(), field, DataTypes.StringType)
+                ? struct.getAs(field)
+                : null;
+        return "the image " + (file == null ? "" : file + " ") + "in the column '" + name + "'";
+    }
+
+    /**
+     * The order of values that show their shape. Unless it is stated, only a first axis shorter than the last is taken
+     * for the channels.
+     */
+    PixelOrder orderOf(Shape shown, PixelOrder stated) {
+        if (shown.rank() != 3) {
+            return PixelOrder.CHW;
+        }
+        if (hints.order() != PixelOrder.UNKNOWN) {
+            return hints.order();
+        }
+        if (shown.size(0) < shown.size(2) && (shown.size(2) > 4 || stated == PixelOrder.UNKNOWN)) {
+            return PixelOrder.CHW;
+        }
+        requireStated(stated, shown);
+        return stated;
+    }
+
+    void requireStated(PixelOrder order, Shape shape) {
+        require(
+                order != PixelOrder.UNKNOWN,
+                "the pixel order of the column '%s', with the shape %s, is ambiguous;"
+                        + " give it with setPixelOrder or --pixel-order: chw, hwc, or bgr for OpenCV's",
+                name,
+                shape);
+    }
+
+    /** The shape, with the channels first, of values that lie in that order. */
+    static Shape planar(Shape shown, PixelOrder order) {
+        return order == PixelOrder.CHW ? shown : Shape.of(shown.size(2), shown.size(0), shown.size(1));
+    }
+}

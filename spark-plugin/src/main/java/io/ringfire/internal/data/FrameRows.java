@@ -1,0 +1,207 @@
+package io.ringfire.internal.data;
+
+import static io.ringfire.internal.common.BadInputException.require;
+import static io.ringfire.internal.data.FrameColumns.field;
+import static io.ringfire.internal.data.FrameColumns.quoted;
+
+import io.ringfire.internal.common.BadInputException;
+import io.ringfire.internal.compat.Stoppable;
+import io.ringfire.internal.datasets.Column;
+import io.ringfire.internal.datasets.PackedRow;
+import io.ringfire.internal.datasets.RowLayout;
+import io.ringfire.internal.datasets.Split;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NoSuchElementException;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.StructField;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The rows of a DataFrame: those to train on, or those held out. The DataFrame is read once more to count them, and
+ * twice if invalid rows are skipped.
+ */
+public final class FrameRows implements RowSet {
+    private static final Logger LOG = LoggerFactory.getLogger(FrameRows.class);
+
+    private final JavaRDD<Row> source;
+    private final List<Long> starts;
+    private final RowPacker packer;
+    private final boolean heldOut;
+    private final long rows;
+    private final long skipped;
+
+    private FrameRows(JavaRDD<Row> source, Census census, RowPacker packer, boolean heldOut) {
+        this.source = source;
+        this.packer = packer;
+        this.heldOut = heldOut;
+        starts = census.starts;
+        rows = heldOut ? census.heldOut : census.training;
+        skipped = heldOut ? 0 : census.invalid;
+    }
+
+    /** The "train" split, and "validation" if there is an indicator. */
+    public static Map<String, RowSet> split(Dataset<?> frame, FrameColumns columns) {
+        return split(frame, columns, "");
+    }
+
+    /** Messages put {@code where} after a row's number. */
+    public static Map<String, RowSet> split(Dataset<?> frame, FrameColumns columns, String where) {
+        columns.check(frame.schema());
+        JavaRDD<Row> source = select(frame, columns);
+        List<FeatureColumn> features = columns.features().values().stream()
+                .map(name -> FeatureColumn.of(field(frame.schema(), name)))
+                .toList();
+        StructField label = field(frame.schema(), columns.label());
+        Census census = Census.ofAll(source, features);
+        requireRows(census, columns);
+        RowPacker packer = packer(columns, features, label, census, where);
+        if (packer.skipInvalid()) {
+            census = Census.ofValid(source, census.starts, packer);
+            requireRows(census, columns);
+            packer = packer.with(census.labelPacker(columns.labels(), label));
+            if (census.invalid > 0) {
+                LOG.warn(
+                        "Skipped {} of {} rows as invalid. The first is {}",
+                        census.invalid,
+                        census.invalid + census.training + census.heldOut,
+                        census.firstProblem);
+            }
+        }
+        Map<String, RowSet> splits = new LinkedHashMap<>();
+        splits.put(Split.TRAIN, new FrameRows(source, census, packer, false));
+        if (census.heldOut > 0) {
+            splits.put(Split.VALIDATION, new FrameRows(source, census, packer, true));
+        }
+        return splits;
+    }
+
+    private static JavaRDD<Row> select(Dataset<?> frame, FrameColumns columns) {
+        List<org.apache.spark.sql.Column> selected = new ArrayList<>(List.of(
+                quoted(columns.label()),
+                columns.heldOut() == null ? functions.lit(false) : quoted(columns.heldOut()),
+                columns.id() == null ? functions.lit(0L) : quoted(columns.id()),
+                FrameColumns.hasPaths(frame.schema())
+                        ? quoted(FeatureColumn.PATH)
+                        : functions.expr("cast(null as string)"),
+                columns.weight() == null ? functions.lit(1) : quoted(columns.weight())));
+        columns.features().values().forEach(name -> selected.add(quoted(name)));
+        return Stoppable.rows(frame.select(selected.toArray(org.apache.spark.sql.Column[]::new)));
+    }
+
+    private static void requireRows(Census census, FrameColumns columns) {
+        String invalid = census.invalid == 0
+                ? ""
+                : "; " + census.invalid + " were skipped as invalid, and the first is " + census.firstProblem;
+        require(
+                census.training > 0,
+                "there are no rows to train on%s%s",
+                census.heldOut > 0 ? ": the validation indicator is true for all " + census.heldOut : "",
+                invalid);
+        require(
+                columns.heldOut() == null || census.heldOut > 0,
+                "the validation indicator '%s' is true for no row%s",
+                columns.heldOut(),
+                invalid);
+    }
+
+    private static RowPacker packer(
+            FrameColumns columns, List<FeatureColumn> features, StructField label, Census census, String where) {
+        List<FeatureCodec> codecs = new ArrayList<>();
+        List<Column> stored = new ArrayList<>();
+        for (String name : columns.features().keySet()) {
+            int index = codecs.size();
+            FeatureCodec codec = census.features
+                    .get(index)
+                    .codec(features.get(index), columns.shapes().get(name), columns.reading());
+            codecs.add(codec);
+            stored.add(new Column(
+                    name, Column.Role.FEATURE, codec.type(), codec.shape().sizes(), codec.rule()));
+        }
+        LabelPacker labels = census.labelPacker(columns.labels(), label);
+        stored.add(labels.column(columns.storedLabel()));
+        String weight = columns.weight();
+        if (weight != null) {
+            boolean taken = weight.equals(RowLayout.ID)
+                    || stored.stream().anyMatch(column -> column.name().equals(weight));
+            stored.add(Column.weight(taken ? weight + "_weight" : weight));
+        }
+        return new RowPacker(
+                new RowLayout(stored),
+                codecs,
+                labels,
+                columns.id() != null,
+                FrameColumns.POSITION.equals(columns.id()) ? "row" : "the row with id",
+                where,
+                columns.reading().skipInvalid());
+    }
+
+    @Override
+    public RowLayout layout() {
+        return packer.layout();
+    }
+
+    @Override
+    public List<String> classNames() {
+        return packer.label().classes();
+    }
+
+    @Override
+    public long rows() {
+        return rows;
+    }
+
+    /** All are counted with the training rows. */
+    @Override
+    public long skipped() {
+        return skipped;
+    }
+
+    @Override
+    public JavaRDD<PackedRow> rdd(SparkSession spark) {
+        return pack(source, starts, packer, heldOut);
+    }
+
+    private static JavaRDD<PackedRow> pack(JavaRDD<Row> source, List<Long> starts, RowPacker packer, boolean heldOut) {
+        return source.mapPartitionsWithIndex(
+                (index, partition) -> new Iterator<PackedRow>() {
+                    private long position = starts.get(index);
+                    private @Nullable PackedRow next;
+
+                    @Override
+                    public boolean hasNext() {
+                        for (; next == null && partition.hasNext(); position++) {
+                            Row row = partition.next();
+                            try {
+                                next = RowPacker.isHeldOut(row) == heldOut ? packer.pack(row, position) : null;
+                            } catch (InvalidRowException e) {
+                                if (!packer.skipInvalid()) {
+                                    throw new BadInputException(packer.describe(row, position, e), e);
+                                }
+                            }
+                        }
+                        return next != null;
+                    }
+
+                    @Override
+                    public PackedRow next() {
+                        PackedRow row = hasNext() ? next : null;
+                        if (row == null) {
+                            throw new NoSuchElementException();
+                        }
+                        next = null;
+                        return row;
+                    }
+                },
+                false);
+    }
+}

@@ -1,0 +1,23 @@
+package io.ringfire.internal.data;
+
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is wrong with one row, told without the row, which the catcher knows. {@code handleInvalid} covers these alone: a
+ * mistake in the settings is never skipped.
+ */
+public final class InvalidRowException extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    public InvalidRowException(@Nullable String message) {
+        super(message, null, false, false);
+    }
+
+    @SuppressWarnings("AnnotateFormatMethod") // The annotation would be a dependency of its own.
+    static void check(boolean condition, String format, @Nullable Object... values) {
+        if (!condition) {
+            throw new InvalidRowException(String.format(Locale.ROOT, format, values));
+        }
+    }
+}

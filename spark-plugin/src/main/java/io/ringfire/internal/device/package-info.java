@@ -1,2 +1,0 @@
-/** Choosing a device and a precision, and opening its backend. */
-package io.ringfire.internal.device;

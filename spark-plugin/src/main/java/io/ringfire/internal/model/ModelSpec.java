@@ -1,0 +1,196 @@
+package io.ringfire.internal.model;
+
+import static io.ringfire.internal.common.BadInputException.require;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.gson.JsonObject;
+import io.ringfire.internal.common.BadInputException;
+import io.ringfire.internal.common.Json;
+import io.ringfire.internal.common.MayBeAbsent;
+import io.ringfire.internal.datasets.ImageRule;
+import io.ringfire.internal.datasets.PixelOrder;
+import io.ringfire.internal.datasets.Resize;
+import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.GraphJson;
+import io.ringfire.internal.graph.Scaling;
+import io.ringfire.internal.graph.Shape;
+import io.ringfire.internal.train.data.Framing;
+import java.io.Serializable;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All of a model but its weights: the contents of {@code model.json}.
+ *
+ * @param uncropped for each input that is the centre of a larger image, that image's shape
+ */
+public record ModelSpec(
+        Graph graph,
+        Task task,
+        Map<String, Scaling> scaling,
+        Map<String, ImageRule> rules,
+        Map<String, Shape> uncropped)
+        implements Serializable {
+    private static final String FORMAT = "ringfire-model";
+    private static final int VERSION = 1;
+
+    private enum TaskKind {
+        CLASSIFICATION,
+        REGRESSION
+    }
+
+    private enum LossKind {
+        CROSS_ENTROPY,
+        SQUARED,
+        HUBER
+    }
+
+    /** Of the network's input, whatever the source's. An input of one channel takes the luma. */
+    private enum ChannelOrder {
+        RGB
+    }
+
+    private record StoredLoss(
+            LossKind kind,
+            @MayBeAbsent @Nullable Double labelSmoothing,
+            @MayBeAbsent @Nullable Double delta) {}
+
+    /** {@code pixelOrder} is that of raw values in the source; absent, it is CHW. */
+    private record Input(
+            String name,
+            Shape shape,
+            @MayBeAbsent @Nullable Shape croppedFrom,
+            Resize resize,
+            ChannelOrder channelOrder,
+            @MayBeAbsent @Nullable PixelOrder pixelOrder,
+            List<Double> mean,
+            List<Double> deviation) {}
+
+    private record Document(
+            String format,
+            int version,
+            TaskKind task,
+            StoredLoss loss,
+            Shape labelShape,
+            @MayBeAbsent @Nullable Scaling labelScaling,
+            List<String> classes,
+            List<Input> inputs,
+            JsonObject network) {}
+
+    public ModelSpec {
+        scaling = Map.copyOf(scaling);
+        rules = Map.copyOf(rules);
+        uncropped = Map.copyOf(uncropped);
+    }
+
+    /** One that crops nothing. */
+    public static ModelSpec classifier(
+            Graph graph,
+            List<String> classes,
+            double labelSmoothing,
+            Map<String, Scaling> scaling,
+            Map<String, ImageRule> rules) {
+        return new ModelSpec(graph, new Task.Classification(classes, labelSmoothing), scaling, rules, Map.of());
+    }
+
+    /** A regressor has none. */
+    public List<String> classes() {
+        return task instanceof Task.Classification classification ? classification.classes() : List.of();
+    }
+
+    /** The shape to which an input's rows are brought, before any crop. */
+    public Shape readShape(String input) {
+        return uncropped.getOrDefault(input, graph.shape(input));
+    }
+
+    public String toJson() {
+        List<Input> inputs = graph.inputs().stream().map(this::input).toList();
+        Task.Regression numbers = task instanceof Task.Regression regression ? regression : null;
+        return Json.writePretty(new Document(
+                FORMAT,
+                VERSION,
+                numbers == null ? TaskKind.CLASSIFICATION : TaskKind.REGRESSION,
+                loss(),
+                numbers == null ? Shape.of() : numbers.labelShape(),
+                numbers == null ? null : numbers.labels(),
+                classes(),
+                inputs,
+                GraphJson.write(graph)));
+    }
+
+    private Input input(String name) {
+        Scaling values = requireNonNull(scaling.get(name));
+        ImageRule rule = requireNonNull(rules.get(name));
+        return new Input(
+                name,
+                graph.shape(name),
+                uncropped.get(name),
+                rule.resize(),
+                ChannelOrder.RGB,
+                rule.pixelOrder() == PixelOrder.CHW ? null : rule.pixelOrder(),
+                values.mean(),
+                values.deviation());
+    }
+
+    private StoredLoss loss() {
+        if (task instanceof Task.Classification classification) {
+            return new StoredLoss(LossKind.CROSS_ENTROPY, classification.labelSmoothing(), null);
+        }
+        double delta = ((Task.Regression) task).huberDelta();
+        return delta == 0 ? new StoredLoss(LossKind.SQUARED, null, null) : new StoredLoss(LossKind.HUBER, null, delta);
+    }
+
+    public static ModelSpec fromJson(String json, String what) {
+        JsonObject tree = Json.parse(json, what);
+        Json.requireFormat(tree, FORMAT, VERSION, what);
+        Document document = Json.read(tree, Document.class, what);
+        Map<String, Shape> shapes = new HashMap<>();
+        Map<String, Shape> uncropped = new HashMap<>();
+        Map<String, Scaling> scaling = new HashMap<>();
+        Map<String, ImageRule> rules = new HashMap<>();
+        for (Input input : document.inputs()) {
+            require(
+                    input.mean().size() == input.shape().channels(),
+                    "%s needs a mean for each channel of '%s'",
+                    what,
+                    input.name());
+            shapes.put(input.name(), input.shape());
+            Optional.ofNullable(input.croppedFrom()).ifPresent(whole -> uncropped.put(input.name(), whole));
+            scaling.put(input.name(), new Scaling(input.mean(), input.deviation()));
+            rules.put(
+                    input.name(),
+                    new ImageRule(input.resize(), requireNonNullElse(input.pixelOrder(), PixelOrder.CHW)));
+        }
+        Task task = task(document, what);
+        Graph graph = GraphJson.read(document.network(), what).complete(shapes, task.outputs());
+        Shape output = graph.shape(graph.trainedOutput());
+        require(
+                output.equals(Shape.of(task.outputs())),
+                "%s names %d %s, but its network yields %s",
+                what,
+                task.outputs(),
+                task instanceof Task.Regression ? "numbers to predict" : "classes",
+                output);
+        ModelSpec spec = new ModelSpec(graph, task, scaling, rules, uncropped);
+        // Throws unless each input can be cut from its image.
+        Framing.of(graph, spec::readShape, false);
+        return spec;
+    }
+
+    private static Task task(Document document, String what) {
+        if (document.task() == TaskKind.CLASSIFICATION) {
+            return new Task.Classification(
+                    document.classes(), requireNonNullElse(document.loss().labelSmoothing(), 0.0));
+        }
+        Scaling labels = document.labelScaling();
+        if (labels == null) {
+            throw new BadInputException(what + " is a regressor's, but lacks the field \"labelScaling\"");
+        }
+        return new Task.Regression(
+                document.labelShape(), requireNonNullElse(document.loss().delta(), 0.0), labels);
+    }
+}

@@ -1,0 +1,2 @@
+/** Models and checkpoints on any Hadoop file system. */
+package io.ringfire.internal.model;

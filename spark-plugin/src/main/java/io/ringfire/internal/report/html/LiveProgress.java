@@ -1,0 +1,82 @@
+package io.ringfire.internal.report.html;
+
+import static java.util.Objects.requireNonNull;
+
+import io.ringfire.internal.progress.Observer;
+import io.ringfire.internal.progress.PerFit;
+import io.ringfire.internal.progress.RunRecord;
+import io.ringfire.spark.TrainingListener;
+import io.ringfire.spark.TrainingSummary;
+import java.time.Duration;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Draws each fit in the paragraph that runs it, and redraws it there about once a second. */
+public final class LiveProgress implements PerFit {
+    private static final Duration PAUSE = Duration.ofSeconds(1);
+
+    /** For fits on threads of their own, such as a {@code CrossValidator}'s. */
+    private final ZeppelinParagraph madeIn = ZeppelinParagraph.require(
+            "elsewhere, watch the Ringfire tab of Spark's UI, or give setListeners a TrainingListener of your own");
+
+    @Override
+    public Observer forThisFit() {
+        return new Drawing(ZeppelinParagraph.current().orElse(madeIn).addResult());
+    }
+
+    private static final class Drawing implements Observer {
+        private final Consumer<Html> result;
+        private @Nullable Supplier<RunRecord> live;
+        private long drawnAt;
+        private boolean stepped;
+
+        Drawing(Consumer<Html> result) {
+            this.result = result;
+        }
+
+        @Override
+        public String name() {
+            return "The progress display";
+        }
+
+        @Override
+        public void onOpen(Supplier<RunRecord> fit) {
+            live = fit;
+            draw();
+        }
+
+        @Override
+        public void onStart(TrainingListener.Start start) {
+            draw();
+        }
+
+        @Override
+        public void onStep(TrainingListener.Figures step) {
+            if (!stepped || System.nanoTime() - drawnAt > PAUSE.toNanos()) {
+                stepped = true;
+                draw();
+            }
+        }
+
+        @Override
+        public void onEpoch(TrainingListener.Figures epoch) {
+            onStep(epoch);
+        }
+
+        @Override
+        public void onEnd(TrainingSummary summary) {
+            draw();
+        }
+
+        @Override
+        public void onFailure(String fitId, Throwable failure) {
+            draw();
+        }
+
+        private void draw() {
+            result.accept(new RunView(requireNonNull(live).get()).brief());
+            drawnAt = System.nanoTime();
+        }
+    }
+}

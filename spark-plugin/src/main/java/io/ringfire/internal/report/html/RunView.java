@@ -1,0 +1,171 @@
+package io.ringfire.internal.report.html;
+
+import io.ringfire.internal.cluster.RankFigures;
+import io.ringfire.internal.progress.Curve;
+import io.ringfire.internal.progress.RunRecord;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** The parts of a page that tell of a fit, whether it is running or over. */
+public record RunView(RunRecord run) {
+    /** What a notebook shows while the fit runs. */
+    Html brief() {
+        Curves curves = new Curves(run);
+        return Html.join(
+                standing(run.id()),
+                started(() -> Html.of(
+                        "<section>{}</section>",
+                        Chart.grid(Stream.concat(curves.learning(), Stream.of(curves.throughput()))))));
+    }
+
+    /** Its state, how far it is, and its latest figures. */
+    public Html standing(String title) {
+        Html bar = run.state() == RunRecord.State.FINISHED
+                ? Html.NONE
+                : Html.of("<div class='rf-bar'>{}</div>", Html.segment(0, (double) run.step() / run.plannedSteps()));
+        return Html.of(
+                "<section><div class='rf-head'><h1>{}</h1>{}</div>{}{}{}{}</section>",
+                title,
+                state(),
+                Html.note(String.join(" \u00b7 ", facts())),
+                bar,
+                run.problem().isEmpty() ? Html.NONE : Html.of("<div class='rf-problem'>{}</div>", run.problem()),
+                started(this::tiles));
+    }
+
+    public Html state() {
+        return Html.of("<span class='rf-state rf-{}'>{}</span>", Words.of(run.state()), Words.of(run.state()));
+    }
+
+    public String steps() {
+        return run.plannedSteps() == 0 ? "" : Words.count(run.step()) + " of " + Words.count(run.plannedSteps());
+    }
+
+    private List<String> facts() {
+        if (run.plannedSteps() == 0) {
+            return List.of(
+                    run.state().isOver()
+                            ? "It ended before its first step"
+                            : "Staging the rows and starting the workers");
+        }
+        List<String> facts = new ArrayList<>();
+        long epoch = Math.max(0, run.step() - 1) / run.stepsPerEpoch() + 1;
+        facts.add("Epoch " + Words.count(epoch) + " of " + Words.count(run.plannedEpochs()));
+        facts.add("step " + steps());
+        if (!run.ranks().isEmpty()) {
+            facts.add(Words.count(run.ranks().size(), "worker"));
+        }
+        Stream.of("device", "precision")
+                .filter(run.params()::containsKey)
+                .forEach(key -> facts.add(run.params().get(key)));
+        if (Boolean.parseBoolean(run.params().get("keepBest"))) {
+            facts.add("the figures are the last epoch's, and the model is the best one's");
+        }
+        if (run.state() == RunRecord.State.TRAINING) {
+            total().ifPresent(all ->
+                    facts.add("about " + Words.duration(all.seconds() / all.count() * (run.plannedSteps() - run.step()))
+                            + " of steps left"));
+        }
+        return facts;
+    }
+
+    private Optional<Curve.Point> total() {
+        return run.curve().stream().reduce(Curve.Point::plus);
+    }
+
+    private Html tiles() {
+        Map<String, String> tiles = new LinkedHashMap<>();
+        if (!run.epochs().isEmpty()) {
+            Curves.splits(run.epochs().get(run.epochs().size() - 1)).forEach((split, score) -> {
+                tiles.put(split + " loss", Words.number(score.loss()));
+                score.metrics()
+                        .forEach((metric, value) -> tiles.put(
+                                split + " " + Curves.label(metric),
+                                Curves.isShare(metric) ? Words.percent(value) : Words.number(value)));
+            });
+        } else if (!run.curve().isEmpty()) {
+            tiles.put(
+                    "loss", Words.number(run.curve().get(run.curve().size() - 1).loss()));
+        }
+        total().ifPresent(all -> tiles.put("rows a second", Words.number(all.rows() / all.seconds(), 3)));
+        tiles.put("time in all", Words.duration(run.seconds()));
+        return Html.of(
+                "<dl class='rf-tiles'>{}</dl>",
+                Html.join(tiles.entrySet().stream()
+                        .map(tile -> Html.of(
+                                "<div><dt>{}</dt><dd>{}</dd></div>",
+                                Words.capitalised(tile.getKey()),
+                                tile.getValue()))));
+    }
+
+    public Html curves() {
+        return started(() -> Html.of("<section>{}</section>", Chart.grid(new Curves(run).all())));
+    }
+
+    private Html started(Supplier<Html> part) {
+        return run.plannedSteps() == 0 ? Html.NONE : part.get();
+    }
+
+    public Html ranks() {
+        if (run.ranks().isEmpty()) {
+            return Html.NONE;
+        }
+        double longest = run.ranks().stream()
+                .mapToDouble(rank -> rank.timing().total())
+                .max()
+                .orElseThrow();
+        Table<RankFigures> table = new Table<RankFigures>().number("Rank", RankFigures::rank);
+        if (run.ranks().get(0).stage() >= 0) {
+            table.number("Stage", RankFigures::stage);
+        }
+        table.text("Host", rank -> Html.name(rank.host()))
+                .text("Executor", RankFigures::executor)
+                .text("Device", rank -> Html.name(rank.device()))
+                .text("Phase", this::phase)
+                .number("Step", rank -> Words.count(rank.step()))
+                .number("Memory", rank -> Words.bytes(rank.memoryBytes()))
+                .number("JVM heap", rank -> Words.bytes(rank.heapBytes()))
+                .number(
+                        "Computing",
+                        rank -> Html.of(
+                                "<span class='rf-c0'>{}</span>",
+                                Words.duration(rank.timing().compute())))
+                .number("Waiting", rank -> Html.of("<span class='rf-c1'>{}</span>", Words.duration(rank.waitSeconds())))
+                .text(
+                        "",
+                        rank -> Html.of(
+                                "<div class='rf-bar'>{}{}</div>",
+                                Html.segment(0, rank.timing().compute() / longest),
+                                Html.segment(1, rank.waitSeconds() / longest)));
+        return Html.section(
+                "Ranks",
+                Html.note("Times cover the training steps. Memory is what a rank holds on its device."),
+                table.of(run.ranks()));
+    }
+
+    private Html phase(RankFigures rank) {
+        String phase = Words.of(rank.phase());
+        if (rank.silentSeconds() > 0) {
+            return Html.of(
+                    "<span class='rf-bad'>{}, silent for {}</span>", phase, Words.duration(rank.silentSeconds()));
+        }
+        return rank.waitingFor() < 0
+                ? Html.of("{}", phase)
+                : Html.of("{}, waiting for rank {}", phase, rank.waitingFor());
+    }
+
+    public Html params() {
+        return Html.section(
+                "Settings",
+                Html.of(
+                        "<dl class='rf-params'>{}</dl>",
+                        Html.join(run.params().entrySet().stream()
+                                .map(param -> Html.of(
+                                        "<div><dt>{}</dt><dd>{}</dd></div>", param.getKey(), param.getValue())))));
+    }
+}

@@ -1,0 +1,54 @@
+package io.ringfire.internal.report.ui;
+
+import io.ringfire.internal.progress.RunRecord;
+import io.ringfire.internal.report.html.Html;
+import io.ringfire.internal.report.html.RunView;
+import io.ringfire.internal.report.html.Table;
+import io.ringfire.internal.report.html.Words;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What the tab shows. */
+final class TabView {
+    static final String FIT_PARAMETER = "fit";
+
+    private static final Html REFRESH = Html.resource(TabView.class, "refresh.js");
+
+    private TabView() {}
+
+    /** The fit that was asked for, or else the newest, above a list of all. */
+    static Html of(List<RunRecord> fits, @Nullable String asked) {
+        Html shown = fits.stream()
+                .filter(fit -> asked == null || fit.id().equals(asked))
+                .findFirst()
+                .map(TabView::details)
+                .orElseGet(() -> Html.note(
+                        asked == null
+                                ? "No fit has begun in this application yet."
+                                : "There is no fit '" + asked + "' among those that this tab keeps."));
+        return Html.of(
+                        "<p id='ringfire-stale' class='rf-problem' hidden>The application no longer answers, so this page is not up to date.</p>"
+                                + "<div id='ringfire-tab'>{}{}</div><script>{}</script>",
+                        shown,
+                        fits.isEmpty() ? Html.NONE : list(fits),
+                        REFRESH)
+                .styled();
+    }
+
+    private static Html details(RunRecord fit) {
+        RunView view = new RunView(fit);
+        return Html.join(view.standing(fit.id()), view.curves(), view.ranks(), view.params());
+    }
+
+    private static Html list(List<RunRecord> fits) {
+        return Html.section(
+                "All fits",
+                new Table<RunRecord>()
+                        .text("Fit", fit -> Html.of("<a href='?{}={}'>{}</a>", FIT_PARAMETER, fit.id(), fit.id()))
+                        .text("State", fit -> new RunView(fit).state())
+                        .number("Workers", fit -> fit.ranks().size())
+                        .number("Steps", fit -> new RunView(fit).steps())
+                        .number("Time", fit -> Words.duration(fit.seconds()))
+                        .of(fits));
+    }
+}

@@ -1,2 +1,0 @@
-/** Models and checkpoints on any Hadoop file system. */
-package io.ringfire.internal.store;

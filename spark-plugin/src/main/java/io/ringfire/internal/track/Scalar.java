@@ -1,4 +1,0 @@
-package io.ringfire.internal.track;
-
-/** One point of a curve. {@code position} is a step or an epoch, and {@code millis} when the driver knew of it. */
-record Scalar(String name, long position, double value, long millis) {}

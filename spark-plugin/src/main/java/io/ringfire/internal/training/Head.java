@@ -1,0 +1,48 @@
+package io.ringfire.internal.training;
+
+import io.ringfire.internal.graph.BatchNormOp;
+import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.LinearOp;
+import io.ringfire.internal.graph.Node;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** A network's head: on each way back from the trained output, the layers up to the first with weights that is no batch norm. */
+final class Head {
+    private Head() {}
+
+    private static List<Node> nodes(Graph graph) {
+        Set<String> reached = new HashSet<>(Set.of(graph.trainedOutput()));
+        List<Node> all = graph.nodes();
+        List<Node> head = new ArrayList<>();
+        for (int i = all.size() - 1; i >= 0; i--) {
+            Node node = all.get(i);
+            if (reached.contains(node.name())) {
+                head.add(node);
+                if (node.op() instanceof BatchNormOp || graph.parameters(node).isEmpty()) {
+                    reached.addAll(node.inputs());
+                }
+            }
+        }
+        return head;
+    }
+
+    /** The names of its tensors. */
+    static Set<String> tensors(Graph graph) {
+        return nodes(graph).stream()
+                .flatMap(node -> graph.parameters(node).stream())
+                .map(io.ringfire.internal.graph.Parameter::name)
+                .collect(Collectors.toSet());
+    }
+
+    /** The same network with another size for its head's linear layers. */
+    static Graph resized(Graph graph, int outputs) {
+        List<Node> head = nodes(graph);
+        return graph.replacing(node -> head.contains(node) && node.op() instanceof LinearOp linear
+                ? node.with(linear.withUnits(outputs))
+                : node);
+    }
+}

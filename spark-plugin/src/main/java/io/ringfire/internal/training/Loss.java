@@ -1,0 +1,40 @@
+package io.ringfire.internal.training;
+
+import static io.ringfire.internal.common.BadInputException.require;
+
+import io.ringfire.internal.model.Task;
+import io.ringfire.internal.planner.layout.Objective;
+import java.util.List;
+
+/**
+ * What a fit minimises, which also says whether it is a classifier's.
+ *
+ * @param topK the k of a top-k accuracy to report; 0 for none
+ * @param huberDelta in deviations of the label; 0 unless the loss is Huber's
+ */
+public record Loss(String loss, double labelSmoothing, int topK, double huberDelta) {
+    public static final String SQUARED = "squared";
+    public static final String HUBER = "huber";
+    public static final List<String> OF_REGRESSION = List.of(SQUARED, HUBER);
+    public static final double USUAL_DELTA = 1;
+
+    public static Loss crossEntropy(double labelSmoothing, int topK) {
+        return new Loss("cross-entropy", labelSmoothing, topK, 0);
+    }
+
+    public static Loss regression(String loss, double huberDelta) {
+        require(OF_REGRESSION.contains(loss), "a regressor's loss must be one of %s, not '%s'", OF_REGRESSION, loss);
+        require(huberDelta > 0, "the Huber loss's delta must be above 0, not %s", huberDelta);
+        return new Loss(loss, 0, 0, loss.equals(HUBER) ? huberDelta : 0);
+    }
+
+    boolean isRegression() {
+        return OF_REGRESSION.contains(loss);
+    }
+
+    Objective objective(Task task) {
+        return task instanceof Task.Regression regression
+                ? new Objective.Numbers(huberDelta, regression.labels())
+                : new Objective.Classes(labelSmoothing, topK);
+    }
+}

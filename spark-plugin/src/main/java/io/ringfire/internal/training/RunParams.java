@@ -1,0 +1,47 @@
+package io.ringfire.internal.training;
+
+import io.ringfire.internal.cluster.Device;
+import io.ringfire.internal.progress.FitListener;
+import java.lang.reflect.RecordComponent;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** A fit's settings as strings, under the same names from the API and the command line. */
+final class RunParams {
+    private RunParams() {}
+
+    /** Takes each component of {@link FitOptions.Learning}, so that a new one cannot be forgotten. */
+    static Map<String, String> asked(FitOptions options, Map<String, String> callers) {
+        Map<String, String> params = new LinkedHashMap<>(callers);
+        addComponents(options.learning(), params);
+        params.putAll(options.start().describe());
+        params.put("stages", String.valueOf(options.cutting().stages()));
+        return params;
+    }
+
+    private static void addComponents(Record settings, Map<String, String> params) {
+        for (RecordComponent component : settings.getClass().getRecordComponents()) {
+            try {
+                Object value = component.getAccessor().invoke(settings);
+                if (value instanceof Record inner) {
+                    addComponents(inner, params);
+                } else if (value != null) {
+                    params.put(component.getName(), value.toString());
+                }
+            } catch (ReflectiveOperationException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    }
+
+    /** What is known only once the workers have met. */
+    static Map<String, String> found(FitListener.Start start) {
+        Device first = start.choice().devices().get(0);
+        Map<String, String> params = new LinkedHashMap<>();
+        params.put("rows", String.valueOf(start.rows()));
+        params.put("workers", String.valueOf(start.choice().devices().size()));
+        params.put("device", first.kind());
+        params.put("precision", first.precisionName());
+        return params;
+    }
+}

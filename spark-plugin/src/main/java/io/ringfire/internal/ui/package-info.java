@@ -1,2 +1,0 @@
-/** The Ringfire tab of Spark's UI. */
-package io.ringfire.internal.ui;

@@ -1,0 +1,208 @@
+package io.ringfire.spark;
+
+import static io.ringfire.internal.common.BadInputException.require;
+
+import io.ringfire.internal.common.BadInputException;
+import io.ringfire.internal.compat.Folder;
+import io.ringfire.internal.compat.SparkInternals;
+import io.ringfire.internal.data.FrameColumns;
+import io.ringfire.internal.data.ImageSteps;
+import io.ringfire.internal.data.Inputs;
+import io.ringfire.internal.data.Labels;
+import io.ringfire.internal.datasets.PixelOrder;
+import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.GraphJson;
+import io.ringfire.internal.graph.Shape;
+import io.ringfire.internal.model.ModelSpec;
+import io.ringfire.internal.model.TrainedModel;
+import io.ringfire.internal.train.run.Stopping;
+import io.ringfire.internal.training.FitOptions;
+import io.ringfire.internal.training.Import;
+import io.ringfire.internal.training.Loss;
+import io.ringfire.internal.training.StartingPoint;
+import io.ringfire.internal.training.WeightSource;
+import io.ringfire.nn.Recipe;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.spark.ml.param.Param;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/** An estimator's params, as the columns and the options of a fit. */
+public final class EstimatorSettings {
+    private final NetworkEstimator<?, ?> estimator;
+    private final StageSettings stage;
+    private final Labels labels;
+    private final @Nullable ModelSpec earlier;
+
+    /** The session is needed only to read an initial model. */
+    public EstimatorSettings(NetworkEstimator<?, ?> estimator, Labels labels, Supplier<SparkSession> spark) {
+        this.estimator = estimator;
+        this.labels = labels;
+        stage = new StageSettings(estimator);
+        String model = optional(estimator.initialModel());
+        earlier = model == null
+                ? null
+                : TrainedModel.readSpec(
+                        Folder.at(SparkInternals.hadoop(spark.get()).value(), model));
+    }
+
+    public static void setDefaults(NetworkEstimator<?, ?> estimator) {
+        new StageSettings(estimator).setDefaults();
+        estimator.setDefault(estimator.newHead(), false);
+        estimator.setDefault(estimator.labelCol(), "label");
+        estimator.setDefault(estimator.cropSize(), 0);
+        estimator.setDefault(estimator.recipe(), Recipe.plain());
+        estimator.setDefault(estimator.maxGradientNorm(), 0.0);
+        estimator.setDefault(estimator.microBatches(), 0);
+        estimator.setDefault(estimator.normGroupSize(), 0);
+        estimator.setDefault(estimator.dropLast(), false);
+        estimator.setDefault(estimator.seed(), 0L);
+        estimator.setDefault(estimator.patience(), 0);
+        estimator.setDefault(estimator.bestMetric(), Stopping.LOSS);
+        estimator.setDefault(estimator.numWorkers(), 1);
+        estimator.setDefault(estimator.minWorkers(), 0);
+        estimator.setDefault(estimator.checkpointSeconds(), 0);
+    }
+
+    private Optional<Graph> network() {
+        return estimator.isSet(estimator.network())
+                ? Optional.of(GraphJson.of(estimator.getNetwork()))
+                : Optional.ofNullable(earlier).map(ModelSpec::graph);
+    }
+
+    public Graph graph() {
+        return network()
+                .orElseThrow(() -> new BadInputException(
+                        "there is no network to train; call setNetwork, with Networks.resnet9() for one"));
+    }
+
+    /** For a fit, which stores features under the names of the network's inputs. */
+    public FrameColumns columns(StructType schema) {
+        Graph graph = graph();
+        Map<String, String> features = stage.columnsOf(graph.inputs(), graph.inputs());
+        return columns(
+                features, imageSteps().shapes(features, graph, schema), estimator.getLabelCol(), FrameColumns.LABEL);
+    }
+
+    /** For a folder, whose columns keep their names. Those that are not set are found by type. */
+    public FrameColumns columnsToPrepare(StructType schema) {
+        Graph graph = network().orElse(null);
+        List<String> named = stage.namedColumns();
+        List<String> columns =
+                named.isEmpty() && (graph == null || graph.inputs().size() == 1)
+                        ? List.of(FrameColumns.findFeatures(schema, estimator.getLabelCol(), "setFeaturesCol"))
+                        : named;
+        List<String> inputs = graph == null ? columns : graph.inputs();
+        Map<String, String> sources = Inputs.pair(
+                inputs, inputs, columns.isEmpty() ? inputs : columns, "set one for each with setFeaturesCols");
+        Map<String, String> features = new LinkedHashMap<>();
+        sources.values().forEach(name -> features.put(name, name));
+        Map<String, Shape> shapes = new HashMap<>();
+        imageSteps().shapes(sources, graph, schema).forEach((input, shape) -> shapes.put(sources.get(input), shape));
+        List<String> taken = new ArrayList<>(features.keySet());
+        Stream.of(estimator.weightCol(), estimator.validationIndicatorCol(), estimator.idCol())
+                .filter(estimator::isSet)
+                .forEach(param -> taken.add(estimator.getOrDefault(param)));
+        String label = estimator.isSet(estimator.labelCol())
+                ? estimator.getLabelCol()
+                : FrameColumns.findLabel(schema, labels, taken, "setLabelCol");
+        return columns(features, shapes, label, label);
+    }
+
+    private FrameColumns columns(
+            Map<String, String> features, Map<String, Shape> shapes, String label, String storedLabel) {
+        return new FrameColumns(
+                features,
+                shapes,
+                label,
+                storedLabel,
+                labels,
+                optional(estimator.weightCol()),
+                optional(estimator.validationIndicatorCol()),
+                optional(estimator.idCol()),
+                imageSteps().reading(stage.toleratesInvalid()));
+    }
+
+    private ImageSteps imageSteps() {
+        boolean shaped = estimator.isSet(estimator.inputShape());
+        PixelOrder order = stage.askedPixelOrder();
+        ImageSteps asked = new ImageSteps(
+                shaped ? Shape.of(estimator.getInputShape()) : null,
+                stage.askedResize(),
+                order == null && shaped ? PixelOrder.CHW : order,
+                estimator.getCropSize());
+        return earlier == null ? asked : asked.orThoseOf(earlier, graph());
+    }
+
+    public Import toImport(List<WeightSource> weights) {
+        require(
+                earlier == null && !estimator.getNewHead(),
+                "an initial model and a new head need a fit, and cannot be imported");
+        return new Import(graph(), weights, labels.classes(), imageSteps(), optional(estimator.scaling()));
+    }
+
+    public FitOptions options(Loss loss, List<WeightSource> weights) {
+        FitOptions.Learning learning = new FitOptions.Learning(
+                loss,
+                estimator.getOptimizer(),
+                estimator.getSchedule(),
+                estimator.getAugmentation(),
+                imageSteps().cropSize(),
+                estimator.getScaling(),
+                estimator.getLearningRate(),
+                estimator.getMaxGradientNorm(),
+                estimator.getMaxIter(),
+                estimator.getBatchSize(),
+                estimator.getMicroBatches(),
+                estimator.getNormGroupSize(),
+                estimator.getDropLast(),
+                new Stopping(estimator.getBestMetric(), estimator.getPatience(), estimator.getKeepBest()),
+                estimator.getSeed());
+        learning.stopping()
+                .requireData(
+                        optional(estimator.validationIndicatorCol()) == null ? Set.of() : Set.of(Stopping.VALIDATION));
+        return new FitOptions(
+                graph(),
+                new StartingPoint(weights, optional(estimator.initialModel()), estimator.getNewHead()),
+                learning,
+                estimator.getNumWorkers(),
+                estimator.getMinWorkers(),
+                new FitOptions.Cutting(estimator.getNumStages(), Arrays.asList(estimator.getCutAfter())),
+                stage.deviceRequest(),
+                checkpointing());
+    }
+
+    private FitOptions.@Nullable Checkpointing checkpointing() {
+        String folder = optional(estimator.checkpointDir());
+        String id = optional(estimator.runId());
+        if (folder == null) {
+            require(
+                    id == null && estimator.getCheckpointSeconds() == 0,
+                    "runId and checkpointSeconds need checkpointDir");
+            return null;
+        }
+        require(
+                id == null || id.matches("\\w[\\w.-]*"),
+                "the run id '%s' must be letters, digits, '_', '-' and '.'",
+                id);
+        return new FitOptions.Checkpointing(
+                folder + "/" + (id == null ? "run-" + UUID.randomUUID() : id),
+                estimator.getCheckpointSeconds(),
+                id != null);
+    }
+
+    private @Nullable String optional(Param<String> param) {
+        return ParamKinds.optional(estimator, param);
+    }
+}

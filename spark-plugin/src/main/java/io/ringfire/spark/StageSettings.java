@@ -1,0 +1,123 @@
+package io.ringfire.spark;
+
+import static io.ringfire.internal.common.BadInputException.require;
+
+import io.ringfire.internal.cluster.DeviceRequest;
+import io.ringfire.internal.data.FeatureHints;
+import io.ringfire.internal.data.Inputs;
+import io.ringfire.internal.datasets.PixelOrder;
+import io.ringfire.internal.datasets.Resize;
+import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.scoring.FrameScoring;
+import io.ringfire.internal.scoring.FrameScoring.Output;
+import io.ringfire.internal.scoring.Outputs;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.spark.ml.param.Param;
+import org.apache.spark.ml.param.Params;
+import org.jspecify.annotations.Nullable;
+
+/** What the params that estimators and models both have mean together. */
+public record StageSettings(StageParams<?> stage) {
+    public static final List<String> RESIZES = List.of("stretch", "crop", "none");
+    public static final List<String> PIXEL_ORDERS = List.of("chw", "hwc", "bgr");
+    public static final List<String> ON_INVALID = List.of("error", "skip", "keep");
+
+    public void setDefaults() {
+        stage.setDefault(stage.featuresCol(), "features");
+        predictionParams()
+                .values()
+                .forEach(param -> stage.setDefault(param, param.name().replace("Col", "")));
+        stage.setDefault(stage.errorCol(), "error");
+        stage.setDefault(stage.handleInvalid(), "error");
+        stage.setDefault(stage.device(), "auto");
+        stage.setDefault(stage.precision(), "auto");
+    }
+
+    private Map<Output, Param<String>> predictionParams() {
+        Map<Output, Param<String>> params = new EnumMap<>(Map.of(Output.PREDICTION, stage.predictionCol()));
+        if (stage instanceof ClassOutputParams<?> classifier) {
+            params.put(Output.PREDICTED_LABEL, classifier.predictedLabelCol());
+            params.put(Output.PROBABILITY, classifier.probabilityCol());
+            params.put(Output.RAW_PREDICTION, classifier.rawPredictionCol());
+        }
+        return params;
+    }
+
+    public void dropPredictions() {
+        predictionParams().values().forEach(param -> stage.set(param, ""));
+    }
+
+    /** The feature columns, if any were set. */
+    List<String> namedColumns() {
+        require(
+                !stage.isSet(stage.featuresCol()) || !stage.isSet(stage.featuresCols()),
+                "set featuresCol or featuresCols, not both");
+        if (stage.isSet(stage.featuresCols())) {
+            return List.of(stage.getFeaturesCols());
+        }
+        return stage.isSet(stage.featuresCol()) ? List.of(stage.getFeaturesCol()) : List.of();
+    }
+
+    /** Each input's column. Unless columns are named, several inputs read the columns of their own names. */
+    Map<String, String> columnsOf(List<String> inputs, List<String> needed) {
+        List<String> named = namedColumns();
+        List<String> usual = inputs.size() == 1 ? List.of(stage.getFeaturesCol()) : inputs;
+        return Inputs.pair(inputs, needed, named.isEmpty() ? usual : named, "set one for each with setFeaturesCols");
+    }
+
+    /** How a model reads rows to compute those nodes. */
+    public FrameScoring.Reading reading(Graph graph, List<String> nodes) {
+        return new FrameScoring.Reading(
+                columnsOf(graph.inputs(), graph.inputsOf(nodes)), askedResize(), askedPixelOrder(), toleratesInvalid());
+    }
+
+    public Outputs outputs() {
+        Map<Output, String> columns = new EnumMap<>(Output.class);
+        predictionParams().forEach((output, param) -> columns.put(output, stage.getOrDefault(param)));
+        columns.values().removeIf(String::isEmpty);
+        if (stage.getHandleInvalid().equals("keep")) {
+            require(!stage.getErrorCol().isEmpty(), "to keep invalid rows, errorCol must name a column");
+            columns.put(Output.ERROR, stage.getErrorCol());
+        }
+        List<String> layers = stage.isSet(stage.outputLayers()) ? List.of(stage.getOutputLayers()) : List.of();
+        List<String> names = stage.isSet(stage.outputLayerCols()) ? List.of(stage.getOutputLayerCols()) : layers;
+        return Outputs.of(columns, layers, names);
+    }
+
+    @Nullable
+    Resize askedResize() {
+        return stage.isSet(stage.resize()) ? FeatureHints.named(Resize.class, stage.getResize()) : null;
+    }
+
+    @Nullable
+    PixelOrder askedPixelOrder() {
+        return stage.isSet(stage.pixelOrder()) ? FeatureHints.named(PixelOrder.class, stage.getPixelOrder()) : null;
+    }
+
+    /** Whether an invalid row is no error. */
+    boolean toleratesInvalid() {
+        return !stage.getHandleInvalid().equals("error");
+    }
+
+    public DeviceRequest deviceRequest() {
+        return new DeviceRequest(stage.getDevice(), stage.getPrecision());
+    }
+
+    /** Copies the columns and handleInvalid. A model chooses its device where it runs, and carries its image rules. */
+    public void copyColumnsTo(Params model) {
+        Stream.<Param<?>>concat(
+                        predictionParams().values().stream(),
+                        Stream.of(
+                                stage.featuresCol(),
+                                stage.featuresCols(),
+                                stage.outputLayers(),
+                                stage.outputLayerCols(),
+                                stage.errorCol(),
+                                stage.handleInvalid()))
+                .filter(stage::isSet)
+                .forEach(param -> model.set(model.getParam(param.name()), stage.getOrDefault(param)));
+    }
+}
