@@ -5,7 +5,7 @@ import static org.apache.spark.sql.functions.expr;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.ringfire.internal.compat.Scalas;
+import io.ringfire.internal.compat.ScalaInterop;
 import io.ringfire.internal.data.source.ParquetFiles;
 import io.ringfire.internal.datasets.arrow.ArrowFiles;
 import io.ringfire.internal.datasets.arrow.ArrowPart;
@@ -302,7 +302,7 @@ class DataSourceTest {
             return plain(IntStream.range(0, row.length()).mapToObj(row::get).toList());
         }
         if (value instanceof scala.collection.Map<?, ?> map) {
-            return plain(Scalas.toList(map).stream()
+            return plain(ScalaInterop.toList(map).stream()
                     .map(entry -> (scala.Tuple2<?, ?>) entry)
                     .map(entry -> new java.util.AbstractMap.SimpleEntry<>(entry._1(), entry._2()))
                     .toList());
@@ -317,7 +317,7 @@ class DataSourceTest {
                     : elements.toList();
         }
         if (value instanceof scala.collection.Iterable<?>) {
-            return plain(Scalas.toList(value));
+            return plain(ScalaInterop.toList(value));
         }
         return value instanceof byte[] bytes ? ByteBuffer.wrap(bytes) : value;
     }

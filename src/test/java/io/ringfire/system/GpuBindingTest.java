@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.ringfire.internal.cluster.RankHook;
 import io.ringfire.internal.cuda.FakeGpu;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.nn.Schedule;
 import io.ringfire.spark.NetworkClassificationModel;
 import io.ringfire.spark.NetworkClassifier;
@@ -39,7 +39,7 @@ class GpuBindingTest {
     /** Has each rank write down what Spark gave it, and which cards its process has ever opened. */
     public static final class Witness implements RankHook {
         @Override
-        public void advanced(int attempt, int rank, Control.Phase phase, long step) {
+        public void advanced(int attempt, int rank, RankControl.Phase phase, long step) {
             TaskContext task = TaskContext.get();
             List<Long> openings = FakeGpu.openings();
             String report = "address " + task.resourcesJMap().get("gpu").addresses()[0] + ", " + task.cpus()

@@ -3,7 +3,7 @@ package io.ringfire.system;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.ringfire.internal.compat.Scalas;
+import io.ringfire.internal.compat.ScalaInterop;
 import io.ringfire.internal.cpu.CpuBackends;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.spark.NetworkClassificationModel;
@@ -137,7 +137,7 @@ class LeakTest {
     /** Of the driver and each executor. */
     private Map<String, String> census() throws IOException {
         Map<String, String> all = new TreeMap<>(Map.of("driver", describeJvm()));
-        JavaRDD<Integer> slots = Scalas.asBarrier(
+        JavaRDD<Integer> slots = ScalaInterop.asBarrier(
                 JavaSparkContext.fromSparkContext(spark.sparkContext()).parallelize(List.of(0, 1, 2, 3), 4));
         slots.map(slot -> new String[] {SparkEnv.get().executorId(), describeJvm()})
                 .collect()

@@ -9,7 +9,7 @@ import io.ringfire.internal.ring.RpcClient;
 import io.ringfire.internal.ring.RpcException;
 import io.ringfire.internal.ring.TransportSettings;
 import io.ringfire.internal.train.run.Collectives;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -84,11 +84,11 @@ public final class Saboteur implements RankHook {
     }
 
     @Override
-    public void advanced(int attempt, int rank, Control.Phase phase, long step) {
+    public void advanced(int attempt, int rank, RankControl.Phase phase, long step) {
         armed = attempt == 0 && step >= STEP;
-        if (fault == Fault.SLOW && phase == Control.Phase.TRAINING) {
+        if (fault == Fault.SLOW && phase == RankControl.Phase.TRAINING) {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(60));
-        } else if (fault == Fault.SLOW_START && phase == Control.Phase.LOADING) {
+        } else if (fault == Fault.SLOW_START && phase == RankControl.Phase.LOADING) {
             LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(8) / 3);
         }
         if (!armed) {

@@ -8,8 +8,8 @@ import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.GraphJson;
 import io.ringfire.internal.graph.Node;
 import io.ringfire.internal.graph.Shape;
-import io.ringfire.internal.graph.Views;
-import io.ringfire.internal.planner.Outline;
+import io.ringfire.internal.graph.TestTimeAugmentation;
+import io.ringfire.internal.planner.NetworkSummary;
 import java.io.Serializable;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -84,7 +84,7 @@ public final class Network implements Serializable {
      * @param shift if above 0, half the weight goes to the image shifted by that many pixels, up-left and down-right
      */
     public Network withTestTimeAugmentation(boolean mirror, int shift) {
-        return new Network(graph.withViews(new Views(mirror, shift)));
+        return new Network(graph.withViews(new TestTimeAugmentation(mirror, shift)));
     }
 
     /** {@link #summary(int)} at the batch size of the recipe "plain". */
@@ -97,7 +97,7 @@ public final class Network implements Serializable {
      * that many rows. Sizes that wait for the data show as "?" until {@link #withInput} and {@link #withClasses} give them.
      */
     public String summary(int batchSize) {
-        return Outline.of(graph, batchSize).text();
+        return NetworkSummary.of(graph, batchSize).text();
     }
 
     public List<String> inputNames() {

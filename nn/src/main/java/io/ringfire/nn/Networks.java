@@ -135,7 +135,7 @@ public final class Networks {
 
     /** {@code width} is the first group's channel count; the other two have 4 times that. */
     public static Network speednet(int width) {
-        return SpeedNet.of(width);
+        return SpeedNetLayers.of(width);
     }
 
     /** torchvision's ResNet-18 with the usual stem for small images: a 3 x 3 convolution and no pooling. */
@@ -209,7 +209,7 @@ public final class Networks {
 
     /** {@code width} is the first two blocks'; the others have twice that, and the GRU and the embedding 8 times. */
     public static Network rawnet(int samples, int width) {
-        return RawNet.of(samples, width);
+        return RawNetLayers.of(samples, width);
     }
 
     /** For tables: "features", through linear layers of these sizes with ReLU, to "head". By name it has 128 and 64. */

@@ -10,13 +10,13 @@ import io.ringfire.internal.graph.Op;
 import io.ringfire.internal.graph.Parameter;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.plan.Precision;
-import io.ringfire.internal.planner.Outline;
+import io.ringfire.internal.planner.NetworkSummary;
 import io.ringfire.internal.reference.ReferenceBackend;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
 import io.ringfire.internal.train.Trainer;
 import io.ringfire.internal.train.run.Collectives;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.RankContext;
 import java.io.IOException;
 import java.io.InputStream;
@@ -229,9 +229,9 @@ class NetworkTest {
         Experiment experiment = new Experiment(TestNetworks.narrow("lenet"), 64, 64);
         experiment.optimizer = Recipe.plain().optimizer();
         try (Trainer trainer = experiment.trainer(
-                new RankContext(new ReferenceBackend(), Precision.FP32, Collectives.ALONE, Control.NONE))) {
+                new RankContext(new ReferenceBackend(), Precision.FP32, Collectives.ALONE, RankControl.NONE))) {
             // Its plan has room for one row, of pixels and a label.
-            assertThat(Outline.of(experiment.graph, 64).memory())
+            assertThat(NetworkSummary.of(experiment.graph, 64).memory())
                     .containsEntry(Precision.FP32, trainer.memoryBytes() - trainer.rowBytes() + 3 * 20 * 20 + 4);
         }
     }

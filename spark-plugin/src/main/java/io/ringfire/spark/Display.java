@@ -2,7 +2,7 @@ package io.ringfire.spark;
 
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.compat.Folder;
-import io.ringfire.internal.compat.Scalas;
+import io.ringfire.internal.compat.ScalaInterop;
 import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.internal.data.FrameColumns;
 import io.ringfire.internal.graph.GraphJson;
@@ -10,7 +10,7 @@ import io.ringfire.internal.report.html.Html;
 import io.ringfire.internal.report.html.LayersView;
 import io.ringfire.internal.report.html.LiveProgress;
 import io.ringfire.internal.report.html.ModelParts;
-import io.ringfire.internal.report.html.Review;
+import io.ringfire.internal.report.html.PredictionReport;
 import io.ringfire.internal.report.html.RunReport;
 import io.ringfire.internal.report.html.ZeppelinParagraph;
 import io.ringfire.nn.Network;
@@ -56,19 +56,19 @@ public final class Display {
 
     /** The first 24 rows as pictures, with their predictions, and their labels if they have any. */
     public static Display predictions(NetworkModel<?> model, Dataset<?> data) {
-        return predictions(model, data, Review.CARDS);
+        return predictions(model, data, PredictionReport.CARDS);
     }
 
     /** The same for up to 500 rows. */
     public static Display predictions(NetworkModel<?> model, Dataset<?> data, int count) {
         return new Display(
                 "Predictions",
-                Review.first(model.parts(), data, labelColumn(model), count).predictions());
+                PredictionReport.first(model.parts(), data, labelColumn(model), count).predictions());
     }
 
     /** The 24 rows on which the model is most wrong. */
     public static Display mistakes(NetworkModel<?> model, Dataset<?> data) {
-        return mistakes(model, data, Review.CARDS);
+        return mistakes(model, data, PredictionReport.CARDS);
     }
 
     /** The same for up to 500 rows. */
@@ -88,15 +88,15 @@ public final class Display {
 
     /** The same, with the {@link #confusion} and the {@link #mistakes} on those rows. */
     public static Display report(NetworkModel<?> model, Dataset<?> data) {
-        return report(model.parts(), review(model, data, Review.CARDS));
+        return report(model.parts(), review(model, data, PredictionReport.CARDS));
     }
 
-    private static Display report(ModelParts model, @Nullable Review review) {
+    private static Display report(ModelParts model, @Nullable PredictionReport review) {
         return new Display(RunReport.TITLE, RunReport.of(model.trained().spec(), model.run(), review));
     }
 
-    private static Review review(NetworkModel<?> model, Dataset<?> data, int count) {
-        return Review.whole(model.parts(), data, labelColumn(model), count);
+    private static PredictionReport review(NetworkModel<?> model, Dataset<?> data, int count) {
+        return PredictionReport.whole(model.parts(), data, labelColumn(model), count);
     }
 
     private static String labelColumn(NetworkModel<?> model) {
@@ -123,8 +123,8 @@ public final class Display {
 
     /** Writes it as a page, on any Hadoop file system that the active session knows. It replaces a file that is there. */
     public void save(String path) {
-        Configuration hadoop = Scalas.toOptional(SparkSession.getActiveSession())
-                .or(() -> Scalas.toOptional(SparkSession.getDefaultSession()))
+        Configuration hadoop = ScalaInterop.toOptional(SparkSession.getActiveSession())
+                .or(() -> ScalaInterop.toOptional(SparkSession.getDefaultSession()))
                 .map(spark -> SparkInternals.hadoop(spark).value())
                 .orElseGet(Configuration::new);
         Folder file = Folder.at(hadoop, path);

@@ -17,7 +17,7 @@ import io.ringfire.internal.model.ModelSpec;
 import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.train.run.Stopping;
 import io.ringfire.internal.training.FitOptions;
-import io.ringfire.internal.training.Import;
+import io.ringfire.internal.training.WeightImport;
 import io.ringfire.internal.training.Loss;
 import io.ringfire.internal.training.StartingPoint;
 import io.ringfire.internal.training.WeightSource;
@@ -145,11 +145,11 @@ public final class EstimatorSettings {
         return earlier == null ? asked : asked.orThoseOf(earlier, graph());
     }
 
-    public Import toImport(List<WeightSource> weights) {
+    public WeightImport toImport(List<WeightSource> weights) {
         require(
                 earlier == null && !estimator.getNewHead(),
                 "an initial model and a new head need a fit, and cannot be imported");
-        return new Import(graph(), weights, labels.classes(), imageSteps(), optional(estimator.scaling()));
+        return new WeightImport(graph(), weights, labels.classes(), imageSteps(), optional(estimator.scaling()));
     }
 
     public FitOptions options(Loss loss, List<WeightSource> weights) {

@@ -10,7 +10,7 @@ import io.ringfire.internal.data.InPlace;
 import io.ringfire.internal.data.Labels;
 import io.ringfire.internal.data.NumberLabels;
 import io.ringfire.internal.data.RowSet;
-import io.ringfire.internal.data.Staging;
+import io.ringfire.internal.data.StagingFolder;
 import io.ringfire.internal.data.source.RingfireTable;
 import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.progress.Listeners;
@@ -73,7 +73,7 @@ public abstract sealed class NetworkEstimator<E extends NetworkEstimator<E, M>, 
         Map<String, RowSet> rows = JobLabel.during(
                 spark, "checking the rows to train on", () -> rows(dataset, settings.columns(dataset.schema())));
         Fit fit = new Fit(options, rows, SparkInternals.hadoop(spark).value());
-        Fit.Result result = fit.run(spark, listeners.audience(Map.of("estimator", uid)));
+        Fit.Result result = fit.run(spark, listeners.subscribers(Map.of("estimator", uid)));
         M model = model(result.model(), result.run(), options.learning().bestEpoch(result.progress()));
         new StageSettings(this).copyColumnsTo(model);
         return model.setParent(this);
@@ -81,7 +81,7 @@ public abstract sealed class NetworkEstimator<E extends NetworkEstimator<E, M>, 
 
     private static Map<String, RowSet> rows(Dataset<?> dataset, FrameColumns columns) {
         return InPlace.splits(RingfireTable.untouchedFolder(dataset), columns).orElseGet(() -> {
-            new Staging(dataset.sparkSession(), Settings.of(dataset.sparkSession())).requireWritable();
+            new StagingFolder(dataset.sparkSession(), Settings.of(dataset.sparkSession())).requireWritable();
             return FrameRows.split(dataset, columns);
         });
     }

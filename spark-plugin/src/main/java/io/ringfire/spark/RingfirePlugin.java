@@ -1,6 +1,6 @@
 package io.ringfire.spark;
 
-import io.ringfire.internal.cluster.Discovery;
+import io.ringfire.internal.cluster.GpuDiscovery;
 import io.ringfire.internal.report.ui.FitBoard;
 import io.ringfire.internal.report.ui.RingfireTab;
 import java.util.Map;
@@ -34,7 +34,7 @@ public final class RingfirePlugin implements SparkPlugin, ResourceDiscoveryPlugi
 
             @Override
             public Map<String, String> init(SparkContext context, PluginContext plugin) {
-                Discovery.register(plugin.conf(), RingfirePlugin.class);
+                GpuDiscovery.register(plugin.conf(), RingfirePlugin.class);
                 RingfireTab.attach(context);
                 application = context;
                 return Map.of();
@@ -56,6 +56,6 @@ public final class RingfirePlugin implements SparkPlugin, ResourceDiscoveryPlugi
 
     @Override
     public Optional<ResourceInformation> discoverResource(ResourceRequest request, SparkConf conf) {
-        return Discovery.discover(request);
+        return GpuDiscovery.discover(request);
     }
 }

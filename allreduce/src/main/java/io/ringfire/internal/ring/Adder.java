@@ -25,7 +25,7 @@ final class Adder {
      * @param plainNaN whether to give every NaN one bit pattern. Which operand's NaN survives an addition depends on the
      *     processor and the JIT, which matters when several ranks work out the same sum.
      */
-    void sum(ElementType type, List<ByteBuffer> terms, ByteBuffer target, boolean plainNaN) {
+    void sum(SumType type, List<ByteBuffer> terms, ByteBuffer target, boolean plainNaN) {
         for (int offset = 0, bytes; offset < target.remaining(); offset += bytes) {
             bytes = Math.min(BLOCK_BYTES, target.remaining() - offset);
             switch (type) {

@@ -52,7 +52,7 @@ public final class AllReduceBenchmark {
         }
         barrier(channel);
         long begin = System.nanoTime();
-        channel.allReduce(values, ElementType.FLOAT32, "benchmark");
+        channel.allReduce(values, SumType.FLOAT32, "benchmark");
         double millis = (System.nanoTime() - begin) / 1e6;
         barrier(channel); // Keeps the checking from taking a core from a rank that is still being timed.
         check(values.asFloatBuffer(), pattern(ring.size() * (ring.size() + 1) / 2), ring.rank());
@@ -61,12 +61,12 @@ public final class AllReduceBenchmark {
 
     private static boolean onAnyRank(Ring ring, boolean here) {
         ByteBuffer votes = ByteBuffer.allocate(Float.BYTES).order(ByteOrder.LITTLE_ENDIAN);
-        ring.channel(ChannelName.BUCKETS).allReduce(votes.putFloat(0, here ? 1 : 0), ElementType.FLOAT32, "vote");
+        ring.channel(ChannelName.BUCKETS).allReduce(votes.putFloat(0, here ? 1 : 0), SumType.FLOAT32, "vote");
         return votes.getFloat(0) > 0;
     }
 
     private static void barrier(RingChannel channel) {
-        channel.allReduce(ByteBuffer.allocate(0), ElementType.FLOAT32, "barrier");
+        channel.allReduce(ByteBuffer.allocate(0), SumType.FLOAT32, "barrier");
     }
 
     /** Small whole numbers, whose sums are exact, with a prime period so that a misplaced segment shows. */

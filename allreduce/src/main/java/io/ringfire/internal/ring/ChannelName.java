@@ -2,18 +2,18 @@ package io.ringfire.internal.ring;
 
 /** The independent streams of calls on a ring. Each has its own order, buffers and back-pressure. */
 public enum ChannelName {
-    BUCKETS(Lane.BULK),
-    STATISTICS(Lane.URGENT),
-    CONTROL(Lane.URGENT),
-    PIPELINE(Lane.BULK);
+    BUCKETS(TrafficClass.BULK),
+    STATISTICS(TrafficClass.URGENT),
+    CONTROL(TrafficClass.URGENT),
+    PIPELINE(TrafficClass.BULK);
 
-    private final Lane lane;
+    private final TrafficClass trafficClass;
 
-    ChannelName(Lane lane) {
-        this.lane = lane;
+    ChannelName(TrafficClass trafficClass) {
+        this.trafficClass = trafficClass;
     }
 
-    Lane lane() {
-        return lane;
+    TrafficClass trafficClass() {
+        return trafficClass;
     }
 }

@@ -11,16 +11,16 @@ interface Link extends AutoCloseable {
     void connect(Membership membership, Listener listener);
 
     /** Sends a short frame, header and payload together. It must stay unchanged until the peer has it. */
-    void post(int peer, Lane lane, ByteBuffer frame);
+    void post(int peer, TrafficClass trafficClass, ByteBuffer frame);
 
     /** Sends a payload from where it lies, and runs {@code landed} once the peer has all of it. */
-    void lend(int peer, Lane lane, ByteBuffer header, ByteBuffer payload, Runnable landed);
+    void lend(int peer, TrafficClass trafficClass, ByteBuffer header, ByteBuffer payload, Runnable landed);
 
     /** Runs {@code done} once the peer has all that was sent on the lane so far, or never will. */
-    void flush(int peer, Lane lane, Runnable done);
+    void flush(int peer, TrafficClass trafficClass, Runnable done);
 
     /** Gives up sending on the lane. On return, no payload lent to it will be read again. */
-    void recall(int peer, Lane lane);
+    void recall(int peer, TrafficClass trafficClass);
 
     @Override
     void close();
@@ -32,12 +32,12 @@ interface Link extends AutoCloseable {
 
     /** Hears from a link on any thread, though on one at a time for the frames of a peer and lane. Never blocks. */
     interface Listener {
-        void connected(int peer, Lane lane, Direction direction);
+        void connected(int peer, TrafficClass trafficClass, Direction direction);
 
         /** A frame begins. The header's buffer is valid only during this call. */
-        Sink arriving(int peer, Lane lane, ByteBuffer header);
+        Sink arriving(int peer, TrafficClass trafficClass, ByteBuffer header);
 
-        void lost(int peer, Lane lane, Direction direction, String reason);
+        void lost(int peer, TrafficClass trafficClass, Direction direction, String reason);
     }
 
     /** Takes one frame's payload, piece by piece. */

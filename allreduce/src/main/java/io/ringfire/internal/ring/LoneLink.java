@@ -8,22 +8,22 @@ final class LoneLink implements Link {
     public void connect(Membership membership, Listener listener) {}
 
     @Override
-    public void post(int peer, Lane lane, ByteBuffer frame) {
+    public void post(int peer, TrafficClass trafficClass, ByteBuffer frame) {
         throw noPeer(peer);
     }
 
     @Override
-    public void lend(int peer, Lane lane, ByteBuffer header, ByteBuffer payload, Runnable landed) {
+    public void lend(int peer, TrafficClass trafficClass, ByteBuffer header, ByteBuffer payload, Runnable landed) {
         throw noPeer(peer);
     }
 
     @Override
-    public void flush(int peer, Lane lane, Runnable done) {
+    public void flush(int peer, TrafficClass trafficClass, Runnable done) {
         throw noPeer(peer);
     }
 
     @Override
-    public void recall(int peer, Lane lane) {
+    public void recall(int peer, TrafficClass trafficClass) {
         throw noPeer(peer);
     }
 

@@ -17,35 +17,35 @@ final class Peer {
     private final Map<Connection, String> ended = new ConcurrentHashMap<>();
     private volatile @Nullable RingException failure;
 
-    private record Connection(Lane lane, Link.Direction direction) {}
+    private record Connection(TrafficClass trafficClass, Link.Direction direction) {}
 
     Peer(Membership membership, int rank) {
         this.membership = membership;
         this.rank = rank;
     }
 
-    void opened(Lane lane, Link.Direction direction) {
-        opened.add(new Connection(lane, direction));
+    void opened(TrafficClass trafficClass, Link.Direction direction) {
+        opened.add(new Connection(trafficClass, direction));
     }
 
-    boolean hasOpened(Lane lane, Link.Direction direction) {
-        return opened.contains(new Connection(lane, direction));
+    boolean hasOpened(TrafficClass trafficClass, Link.Direction direction) {
+        return opened.contains(new Connection(trafficClass, direction));
     }
 
-    void ended(Lane lane, Link.Direction direction, String reason) {
-        ended.putIfAbsent(new Connection(lane, direction), reason);
+    void ended(TrafficClass trafficClass, Link.Direction direction, String reason) {
+        ended.putIfAbsent(new Connection(trafficClass, direction), reason);
     }
 
     void failed(RingException reason) {
         failure = reason;
     }
 
-    boolean isGone(Lane lane, Link.Direction direction) {
-        return failure != null || (!ended.isEmpty() && ended.containsKey(new Connection(lane, direction)));
+    boolean isGone(TrafficClass trafficClass, Link.Direction direction) {
+        return failure != null || (!ended.isEmpty() && ended.containsKey(new Connection(trafficClass, direction)));
     }
 
     /** Why a call cannot go on, once {@link #isGone}. */
-    RingException whyGone(Lane lane, Link.Direction direction, String activity) {
+    RingException whyGone(TrafficClass trafficClass, Link.Direction direction, String activity) {
         RingException reported = failure;
         if (reported != null) {
             return reported;
@@ -56,6 +56,6 @@ final class Peer {
                 rank,
                 "Rank " + membership.rank() + " needs rank " + rank + " ("
                         + membership.addresses().get(rank) + ") " + activity + ", but "
-                        + ended.get(new Connection(lane, direction)));
+                        + ended.get(new Connection(trafficClass, direction)));
     }
 }

@@ -18,7 +18,7 @@ public final class Ring implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Ring.class);
 
     private final Link link;
-    private final Switchboard board;
+    private final FrameRouter router;
     private final Map<ChannelName, RingChannel> channels = new EnumMap<>(ChannelName.class);
     private final AtomicBoolean closing = new AtomicBoolean();
     private volatile boolean joined;
@@ -26,9 +26,9 @@ public final class Ring implements AutoCloseable {
     /** Takes over the link. The ring is of no use until {@link #join} returns. */
     Ring(Membership membership, Link link, Duration timeout, BooleanSupplier keepWaiting) {
         this.link = link;
-        board = new Switchboard(membership, link, timeout, keepWaiting);
+        router = new FrameRouter(membership, link, timeout, keepWaiting);
         for (ChannelName name : ChannelName.values()) {
-            channels.put(name, new RingChannel(board, name));
+            channels.put(name, new RingChannel(router, name));
         }
     }
 
@@ -40,22 +40,22 @@ public final class Ring implements AutoCloseable {
 
     Ring join() {
         try {
-            board.join();
+            router.join();
             joined = true;
             return this;
         } catch (RuntimeException e) {
-            RingException first = board.failUnexpectedly(e);
+            RingException first = router.failUnexpectedly(e);
             close();
             throw first;
         }
     }
 
     public int rank() {
-        return board.membership().rank();
+        return router.membership().rank();
     }
 
     public int size() {
-        return board.membership().size();
+        return router.membership().size();
     }
 
     public RingChannel channel(ChannelName name) {
@@ -64,7 +64,7 @@ public final class Ring implements AutoCloseable {
 
     /** Fails the ring, unless it has failed already. Every waiting call throws at once, and the peers learn why. */
     public void abort(String reason) {
-        board.fail(new RingException(
+        router.fail(new RingException(
                 Kind.ABORTED, rank(), RingException.NO_RANK, "Rank " + rank() + " was aborted: " + reason));
     }
 
@@ -72,17 +72,17 @@ public final class Ring implements AutoCloseable {
         Map<ChannelName, RingSnapshot.ChannelState> states = new EnumMap<>(ChannelName.class);
         double waited = 0;
         for (ChannelName name : ChannelName.values()) {
-            Waiter.Reading wait = board.waiter(name).read();
+            Waiter.Reading wait = router.waiter(name).read();
             states.put(name, new RingSnapshot.ChannelState(channel(name).recentCalls(), wait.peer(), wait.seconds()));
             waited += wait.totalSeconds();
         }
-        return new RingSnapshot(rank(), Map.copyOf(states), waited, count(Pipe::sent), count(Pipe::landed));
+        return new RingSnapshot(rank(), Map.copyOf(states), waited, count(CreditWindow::sent), count(CreditWindow::landed));
     }
 
-    private List<Long> count(ToLongFunction<Pipe> segments) {
+    private List<Long> count(ToLongFunction<CreditWindow> segments) {
         return IntStream.range(0, size())
                 .mapToObj(peer -> channels.keySet().stream()
-                        .mapToLong(name -> segments.applyAsLong(board.pipe(name, peer)))
+                        .mapToLong(name -> segments.applyAsLong(router.window(name, peer)))
                         .sum())
                 .toList();
     }
@@ -99,13 +99,13 @@ public final class Ring implements AutoCloseable {
         try {
             if (!joined || channels.values().stream().anyMatch(RingChannel::isBusy)) {
                 abort("its ring was closed while in use");
-            } else if (!board.hasFailed()) {
-                board.leave();
+            } else if (!router.hasFailed()) {
+                router.leave();
             }
         } catch (RingException e) {
             LOG.warn("Closing before every peer has confirmed its data: {}", e.getMessage());
         } finally {
-            board.markClosed();
+            router.markClosed();
             link.close();
         }
     }

@@ -19,13 +19,13 @@ public final class RingChannel {
     private static final int HISTORY = 8;
     private static final ByteBuffer EMPTY = ByteBuffer.allocate(0);
 
-    private final Switchboard board;
+    private final FrameRouter router;
     private final ChannelName name;
-    private final Courier courier;
+    private final SegmentStreamer streamer;
     private final Adder adder = new Adder();
     private final int rank;
     private final int size;
-    private final Circle everyone;
+    private final RankGroup everyone;
     private final int next;
     private final int previous;
     private final AtomicBoolean busy = new AtomicBoolean();
@@ -34,13 +34,13 @@ public final class RingChannel {
     private final long[] messagesReceived;
     private long collectives;
 
-    RingChannel(Switchboard board, ChannelName name) {
-        this.board = board;
+    RingChannel(FrameRouter router, ChannelName name) {
+        this.router = router;
         this.name = name;
-        courier = new Courier(board, name);
-        rank = board.membership().rank();
-        size = board.membership().size();
-        everyone = new Circle(rank, size, 1);
+        streamer = new SegmentStreamer(router, name);
+        rank = router.membership().rank();
+        size = router.membership().size();
+        everyone = new RankGroup(rank, size, 1);
         next = everyone.ahead(1);
         previous = everyone.ahead(-1);
         messagesSent = new long[size];
@@ -51,7 +51,7 @@ public final class RingChannel {
      * Sums in place, and leaves the same bits on every rank. For p ranks and n bytes: 2(p-1) steps, and under 2n bytes
      * sent by each rank; up to 32 KiB, one step and (p-1)n bytes.
      */
-    public void allReduce(ByteBuffer values, ElementType type, String label) {
+    public void allReduce(ByteBuffer values, SumType type, String label) {
         allReduce(values, type, label, 1);
     }
 
@@ -59,8 +59,8 @@ public final class RingChannel {
      * Sums over the ranks that are a multiple of {@code stride} apart. Each such group goes at its own pace, so all must
      * have made equally many calls before they next make one together.
      */
-    public void allReduce(ByteBuffer values, ElementType type, String label, int stride) {
-        Circle circle = new Circle(rank, size, stride);
+    public void allReduce(ByteBuffer values, SumType type, String label, int stride) {
+        RankGroup group = new RankGroup(rank, size, stride);
         requireWritable(values, label);
         if (values.remaining() % type.bytes() != 0) {
             throw new IllegalArgumentException("allReduce '" + label + "' got " + values.remaining()
@@ -72,17 +72,17 @@ public final class RingChannel {
             case BFLOAT16 -> Operation.ALL_REDUCE_BFLOAT16;
         };
         collective(operation, label, values.remaining(), RingException.NO_RANK, call -> {
-            if (circle.size() == 1) {
+            if (group.size() == 1) {
                 return;
             }
             if (isShort(call)) {
-                courier.swap(call, circle, values, terms -> adder.sum(type, terms, values, /* plainNaN= */ true));
+                streamer.swap(call, group, values, terms -> adder.sum(type, terms, values, /* plainNaN= */ true));
                 return;
             }
-            Split split = Split.of(values, circle.size(), type.bytes());
-            int scatterParts = (circle.size() - 1) * split.segmentsPerBlock();
-            circulate(call, circle, split, 2 * scatterParts, (part, payload) -> {
-                ByteBuffer mine = split.segment(circle.place(-1), part);
+            Segmentation split = Segmentation.of(values, group.size(), type.bytes());
+            int scatterParts = (group.size() - 1) * split.segmentsPerBlock();
+            circulate(call, group, split, 2 * scatterParts, (part, payload) -> {
+                ByteBuffer mine = split.segment(group.place(-1), part);
                 if (part < scatterParts) {
                     adder.sum(type, List.of(payload, mine), mine, /* plainNaN= */ false);
                 } else {
@@ -102,9 +102,9 @@ public final class RingChannel {
             if (!isShort(call)) {
                 passAlong(call, bytes, root);
             } else if (rank == root) {
-                courier.swap(call, everyone, bytes, payloads -> {});
+                streamer.swap(call, everyone, bytes, payloads -> {});
             } else {
-                courier.swap(call, everyone, EMPTY, payloads -> copy(payloads.get(root), bytes));
+                streamer.swap(call, everyone, EMPTY, payloads -> copy(payloads.get(root), bytes));
             }
         });
     }
@@ -122,14 +122,14 @@ public final class RingChannel {
         collective(Operation.ALL_GATHER, label, bytes, RingException.NO_RANK, call -> {
             placeMine.run();
             if (isShort(call)) {
-                courier.swap(call, everyone, block.apply(rank), payloads -> {
+                streamer.swap(call, everyone, block.apply(rank), payloads -> {
                     for (int owner = 0; owner < size; owner++) {
                         copy(payloads.get(owner), block.apply(owner));
                     }
                 });
                 return;
             }
-            Split split = Split.of(all, size, 1);
+            Segmentation split = Segmentation.of(all, size, 1);
             int parts = (size - 1) * split.segmentsPerBlock();
             circulate(call, everyone, split, parts, (part, payload) -> copy(payload, split.segment(previous, part)));
         });
@@ -145,8 +145,8 @@ public final class RingChannel {
     public void send(ByteBuffer bytes, int to, String label) {
         requirePeer(to, label);
         exclusively(() -> {
-            Courier.Outgoing out = outgoing(bytes, to, label);
-            courier.stream(out, new Courier.Incoming(out.call(), to, 0, (part, payload) -> {}));
+            SegmentStreamer.Outgoing out = outgoing(bytes, to, label);
+            streamer.stream(out, new SegmentStreamer.Incoming(out.call(), to, 0, (part, payload) -> {}));
         });
     }
 
@@ -155,8 +155,8 @@ public final class RingChannel {
         requirePeer(from, label);
         requireWritable(bytes, label);
         exclusively(() -> {
-            Courier.Incoming in = incoming(bytes, from, label);
-            courier.stream(new Courier.Outgoing(in.call(), from, 0, part -> EMPTY, part -> 0), in);
+            SegmentStreamer.Incoming in = incoming(bytes, from, label);
+            streamer.stream(new SegmentStreamer.Outgoing(in.call(), from, 0, part -> EMPTY, part -> 0), in);
         });
     }
 
@@ -169,7 +169,7 @@ public final class RingChannel {
         requirePeer(to, sentLabel);
         requirePeer(from, receivedLabel);
         requireWritable(received, receivedLabel);
-        exclusively(() -> courier.stream(outgoing(sent, to, sentLabel), incoming(received, from, receivedLabel)));
+        exclusively(() -> streamer.stream(outgoing(sent, to, sentLabel), incoming(received, from, receivedLabel)));
     }
 
     boolean isBusy() {
@@ -183,39 +183,39 @@ public final class RingChannel {
     }
 
     /** Sends this rank's block to its successor, and then each segment that it has taken from its predecessor. */
-    private void circulate(Call call, Circle circle, Split split, int parts, Courier.Receiver receiver) {
-        courier.stream(
-                new Courier.Outgoing(
+    private void circulate(Call call, RankGroup group, Segmentation split, int parts, SegmentStreamer.Receiver receiver) {
+        streamer.stream(
+                new SegmentStreamer.Outgoing(
                         call,
-                        circle.ahead(1),
+                        group.ahead(1),
                         parts,
-                        part -> split.segment(circle.place(0), part),
+                        part -> split.segment(group.place(0), part),
                         part -> part + 1 - split.segmentsPerBlock()),
-                new Courier.Incoming(call, circle.ahead(-1), parts, receiver));
+                new SegmentStreamer.Incoming(call, group.ahead(-1), parts, receiver));
     }
 
     /** A chain from the root. Part 0 is empty and goes right round, so ranks that disagree on the root find out. */
     private void passAlong(Call call, ByteBuffer bytes, int root) {
-        Split split = Split.of(bytes, 1, 1);
+        Segmentation split = Segmentation.of(bytes, 1, 1);
         IntFunction<ByteBuffer> piece = part -> part == 0 ? EMPTY : split.segment(0, part - 1);
         int parts = 1 + split.segmentsPerBlock();
-        courier.stream(
-                new Courier.Outgoing(
+        streamer.stream(
+                new SegmentStreamer.Outgoing(
                         call, next, next == root ? 1 : parts, piece, part -> part == 0 || rank == root ? 0 : part + 1),
-                new Courier.Incoming(
+                new SegmentStreamer.Incoming(
                         call, previous, rank == root ? 1 : parts, (part, payload) -> copy(payload, piece.apply(part))));
     }
 
-    private Courier.Outgoing outgoing(ByteBuffer bytes, int to, String label) {
+    private SegmentStreamer.Outgoing outgoing(ByteBuffer bytes, int to, String label) {
         Call call = remember(new Call(messagesSent[to]++, Operation.SEND, label, bytes.remaining(), to));
-        Split split = Split.of(bytes, 1, 1);
-        return new Courier.Outgoing(call, to, split.segmentsPerBlock(), part -> split.segment(0, part), part -> 0);
+        Segmentation split = Segmentation.of(bytes, 1, 1);
+        return new SegmentStreamer.Outgoing(call, to, split.segmentsPerBlock(), part -> split.segment(0, part), part -> 0);
     }
 
-    private Courier.Incoming incoming(ByteBuffer bytes, int from, String label) {
+    private SegmentStreamer.Incoming incoming(ByteBuffer bytes, int from, String label) {
         Call call = remember(new Call(messagesReceived[from]++, Operation.RECEIVE, label, bytes.remaining(), from));
-        Split split = Split.of(bytes, 1, 1);
-        return new Courier.Incoming(
+        Segmentation split = Segmentation.of(bytes, 1, 1);
+        return new SegmentStreamer.Incoming(
                 call, from, split.segmentsPerBlock(), (part, payload) -> copy(payload, split.segment(0, part)));
     }
 
@@ -234,11 +234,11 @@ public final class RingChannel {
                     "Two threads of rank " + rank + " are using channel " + name + "; give each its own channel");
         }
         try {
-            board.throwIfFailed();
+            router.throwIfFailed();
             work.run();
         } catch (RuntimeException | Error e) {
-            RingException first = board.failUnexpectedly(e);
-            courier.recallLoans();
+            RingException first = router.failUnexpectedly(e);
+            streamer.recallLoans();
             if (e instanceof Error) {
                 throw e;
             }
@@ -259,7 +259,7 @@ public final class RingChannel {
     }
 
     private static boolean isShort(Call call) {
-        return call.bytes() <= Pipe.COPY_BYTES;
+        return call.bytes() <= CreditWindow.COPY_BYTES;
     }
 
     private static void copy(ByteBuffer source, ByteBuffer target) {

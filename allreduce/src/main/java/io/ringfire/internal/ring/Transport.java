@@ -80,7 +80,7 @@ final class Transport implements AutoCloseable {
     /** @param maxMessageBytes about the most that one message may hold; a connection that sends more is closed */
     Transport(TransportSettings settings, String name, int maxMessageBytes) {
         this.settings = settings;
-        conf = new PatientConf(settings);
+        conf = new NoTimeoutTransportConf(settings);
         context = new TransportContext(conf, new NoOpRpcHandler());
         frameLimit = (long) maxMessageBytes + MAX_READ_BYTES;
         inbound = new NioEventLoopGroup(1, daemons(name + "-in"));

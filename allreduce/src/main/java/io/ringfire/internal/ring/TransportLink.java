@@ -41,7 +41,7 @@ final class TransportLink implements Link {
 
     private record Joined(Membership membership, Listener listener) {}
 
-    private record Connection(int peer, Lane lane) {}
+    private record Connection(int peer, TrafficClass trafficClass) {}
 
     private record Member(Connection connection, Listener listener) {}
 
@@ -61,17 +61,17 @@ final class TransportLink implements Link {
         joined.complete(new Joined(membership, listener));
         for (int step = 1; step < membership.size(); step++) {
             int peer = (membership.rank() + step) % membership.size();
-            for (Lane lane : Lane.values()) {
-                dial(addresses.get(peer), Greeting.of(membership, peer, lane), listener);
+            for (TrafficClass trafficClass : TrafficClass.values()) {
+                dial(addresses.get(peer), Handshake.of(membership, peer, trafficClass), listener);
             }
         }
     }
 
-    private void dial(Address target, Greeting greeting, Listener listener) {
-        Connection connection = new Connection(greeting.to(), greeting.lane());
+    private void dial(Address target, Handshake handshake, Listener listener) {
+        Connection connection = new Connection(handshake.to(), handshake.trafficClass());
         transport
                 .dial(target)
-                .thenCompose(client -> Replies.ask(client, greeting.encode()).thenApply(reply -> client))
+                .thenCompose(client -> Replies.ask(client, handshake.encode()).thenApply(reply -> client))
                 .whenComplete((client, failure) -> {
                     if (failure == null) {
                         dialled.put(connection, client);
@@ -79,16 +79,16 @@ final class TransportLink implements Link {
                     } else {
                         String reason = "cannot connect (" + Transport.describe(failure) + "); check that the rank is"
                                 + " alive, its port reachable, and its secret and encryption settings the same";
-                        listener.lost(connection.peer(), connection.lane(), Direction.OUTBOUND, reason);
+                        listener.lost(connection.peer(), connection.trafficClass(), Direction.OUTBOUND, reason);
                     }
                 });
     }
 
     private void opened(Channel socket, Connection connection, Direction direction, Listener listener) {
-        listener.connected(connection.peer(), connection.lane(), direction);
+        listener.connected(connection.peer(), connection.trafficClass(), direction);
         Runnable report = () -> listener.lost(
                 connection.peer(),
-                connection.lane(),
+                connection.trafficClass(),
                 direction,
                 "the connection broke; that rank's process died, or the network between them failed");
         socket.closeFuture().addListener(done -> {
@@ -99,15 +99,15 @@ final class TransportLink implements Link {
     }
 
     @Override
-    public void post(int peer, Lane lane, ByteBuffer frame) {
+    public void post(int peer, TrafficClass trafficClass, ByteBuffer frame) {
         if (!closed) {
-            client(peer, lane).send(frame);
+            client(peer, trafficClass).send(frame);
         }
     }
 
     @Override
-    public void lend(int peer, Lane lane, ByteBuffer header, ByteBuffer payload, Runnable landed) {
-        TransportClient client = client(peer, lane);
+    public void lend(int peer, TrafficClass trafficClass, ByteBuffer header, ByteBuffer payload, Runnable landed) {
+        TransportClient client = client(peer, trafficClass);
         client.uploadStream(new NioManagedBuffer(header), new NioManagedBuffer(payload), new RpcResponseCallback() {
             @Override
             public void onSuccess(ByteBuffer response) {
@@ -123,16 +123,16 @@ final class TransportLink implements Link {
 
     /** The peer answers by closing. Spark would log an error for a request that met a peer which was closing too. */
     @Override
-    public void flush(int peer, Lane lane, Runnable done) {
-        TransportClient client = client(peer, lane);
+    public void flush(int peer, TrafficClass trafficClass, Runnable done) {
+        TransportClient client = client(peer, trafficClass);
         client.getChannel().closeFuture().addListener(ended -> done.run());
         client.send(ByteBuffer.wrap(FLUSH));
     }
 
     /** The close runs on the thread that writes, after whatever writes were queued, and discards what is unsent. */
     @Override
-    public void recall(int peer, Lane lane) {
-        Channel socket = client(peer, lane).getChannel();
+    public void recall(int peer, TrafficClass trafficClass) {
+        Channel socket = client(peer, trafficClass).getChannel();
         if (socket.isOpen()) {
             socket.close().awaitUninterruptibly(RECALL_SECONDS, TimeUnit.SECONDS);
         }
@@ -144,8 +144,8 @@ final class TransportLink implements Link {
         transport.close();
     }
 
-    private TransportClient client(int peer, Lane lane) {
-        return Objects.requireNonNull(dialled.get(new Connection(peer, lane)), "not connected");
+    private TransportClient client(int peer, TrafficClass trafficClass) {
+        return Objects.requireNonNull(dialled.get(new Connection(peer, trafficClass)), "not connected");
     }
 
     /** Serves one accepted connection, on its event loop. */
@@ -157,26 +157,26 @@ final class TransportLink implements Link {
         @Override
         public void receive(TransportClient client, ByteBuffer request, RpcResponseCallback reply) {
             Channel socket = client.getChannel();
-            Optional<Greeting> greeting = greeted ? Optional.empty() : Greeting.decode(request);
+            Optional<Handshake> handshake = greeted ? Optional.empty() : Handshake.decode(request);
             greeted = true;
-            if (greeting.isEmpty()) {
+            if (handshake.isEmpty()) {
                 refuse(socket, reply, "this port belongs to a Ringfire ring, and expects its greeting");
                 return;
             }
             // A fast peer dials before this rank knows who it is.
-            joined.thenAcceptAsync(self -> admit(socket, greeting.get(), self, reply), socket.eventLoop());
+            joined.thenAcceptAsync(self -> admit(socket, handshake.get(), self, reply), socket.eventLoop());
         }
 
-        private void admit(Channel socket, Greeting greeting, Joined self, RpcResponseCallback reply) {
+        private void admit(Channel socket, Handshake handshake, Joined self, RpcResponseCallback reply) {
             if (!socket.isActive()) {
                 return;
             }
-            Connection connection = new Connection(greeting.from(), greeting.lane());
-            Optional<String> objection = greeting.objection(self.membership());
+            Connection connection = new Connection(handshake.from(), handshake.trafficClass());
+            Optional<String> objection = handshake.objection(self.membership());
             if (objection.isPresent()) {
                 refuse(socket, reply, objection.get());
             } else if (!accepted.add(connection)) {
-                refuse(socket, reply, "rank " + greeting.from() + " has connected already");
+                refuse(socket, reply, "rank " + handshake.from() + " has connected already");
             } else {
                 member = new Member(connection, self.listener());
                 reply.onSuccess(ByteBuffer.allocate(0));
@@ -214,7 +214,7 @@ final class TransportLink implements Link {
                 return Sink.DISCARD;
             }
             return member.listener()
-                    .arriving(member.connection().peer(), member.connection().lane(), header);
+                    .arriving(member.connection().peer(), member.connection().trafficClass(), header);
         }
 
         @Override

@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Timeout(60)
 class CollectivesTest {
     private static final int[] COUNTS = {0, 1, 3, 4096, 4097, 8192, 8193, 300_007};
-    private static final int BEYOND_THE_WINDOW = (Pipe.WINDOW + 2) * Split.SEGMENT_BYTES + 13;
+    private static final int BEYOND_THE_WINDOW = (CreditWindow.WINDOW + 2) * Segmentation.SEGMENT_BYTES + 13;
     private static final int MARGIN = 3;
 
     @ParameterizedTest
@@ -34,7 +34,7 @@ class CollectivesTest {
     void collectivesAreRightAtAwkwardSizes(Group.Wire wire, int size) {
         try (Group group = Group.of(wire, size)) {
             for (int count : COUNTS) {
-                for (ElementType type : List.of(ElementType.FLOAT32, ElementType.FLOAT64)) {
+                for (SumType type : List.of(SumType.FLOAT32, SumType.FLOAT64)) {
                     checkSum(group, size, count, type);
                 }
                 group.each(ring -> {
@@ -58,8 +58,8 @@ class CollectivesTest {
                             IntStream.range(0, count)
                                     .mapToDouble(i -> (1 + i % 7) << ring.rank())
                                     .toArray(),
-                            ElementType.FLOAT32);
-                    ring.channel(ChannelName.BUCKETS).allReduce(values, ElementType.FLOAT32, "sum", stride);
+                            SumType.FLOAT32);
+                    ring.channel(ChannelName.BUCKETS).allReduce(values, SumType.FLOAT32, "sum", stride);
                     int factor = IntStream.range(0, size)
                             .filter(rank -> (rank - ring.rank()) % stride == 0)
                             .map(rank -> 1 << rank)
@@ -69,7 +69,7 @@ class CollectivesTest {
                                     IntStream.range(0, count)
                                             .mapToDouble(i -> (1 + i % 7) * factor)
                                             .toArray(),
-                                    ElementType.FLOAT32));
+                                    SumType.FLOAT32));
                 }
             });
         }
@@ -84,7 +84,7 @@ class CollectivesTest {
         try (Group group = Group.of(Group.Wire.MEMORY, 2)) {
             group.each(ring -> {
                 ByteBuffer values = bfloats(terms[ring.rank()], count);
-                ring.channel(ChannelName.BUCKETS).allReduce(values, ElementType.BFLOAT16, "sum");
+                ring.channel(ChannelName.BUCKETS).allReduce(values, SumType.BFLOAT16, "sum");
                 assertThat(values).isEqualTo(bfloats(sums, count));
             });
         }
@@ -98,11 +98,11 @@ class CollectivesTest {
         return bytes;
     }
 
-    private static void checkSum(Group group, int size, int count, ElementType type) {
+    private static void checkSum(Group group, int size, int count, SumType type) {
         List<double[]> terms = IntStream.range(0, size)
                 .mapToObj(rank -> new SplittableRandom(31L * count + rank)
                         .doubles(count, -1, 1)
-                        .map(value -> type == ElementType.FLOAT32 ? (float) value : value)
+                        .map(value -> type == SumType.FLOAT32 ? (float) value : value)
                         .toArray())
                 .toList();
         List<ByteBuffer> inputs = terms.stream().map(each -> encode(each, type)).toList();
@@ -118,13 +118,13 @@ class CollectivesTest {
         ByteBuffer first = results.get(0).order(ByteOrder.LITTLE_ENDIAN);
         assertThat(results).hasSize(2 * size).allMatch(first::equals, "has the same bits");
         // Each of the size - 1 additions rounds a number below size by at most half a unit in the last place.
-        double unit = type == ElementType.FLOAT32 ? Math.ulp((float) size) : Math.ulp((double) size);
+        double unit = type == SumType.FLOAT32 ? Math.ulp((float) size) : Math.ulp((double) size);
         for (int i = 0; i < count; i++) {
             double want = 0;
             for (double[] term : terms) {
                 want += term[i];
             }
-            double got = type == ElementType.FLOAT32 ? first.getFloat(4 * i) : first.getDouble(8 * i);
+            double got = type == SumType.FLOAT32 ? first.getFloat(4 * i) : first.getDouble(8 * i);
             if (!(Math.abs(got - want) <= (size - 1) * unit)) {
                 throw new AssertionError(type + " sum " + i + " of " + count + " is " + got + ", not " + want);
             }
@@ -171,9 +171,9 @@ class CollectivesTest {
             List<CompletableFuture<Void>> calls = new ArrayList<>();
             for (int rank = 3; rank >= 0; rank--) {
                 calls.add(group.start(rank, ring -> {
-                    ByteBuffer values = encode(terms[ring.rank()], ElementType.FLOAT32);
-                    ring.channel(ChannelName.STATISTICS).allReduce(values, ElementType.FLOAT32, "order");
-                    assertThat(values).isEqualTo(encode(new double[] {1, 0.5}, ElementType.FLOAT32));
+                    ByteBuffer values = encode(terms[ring.rank()], SumType.FLOAT32);
+                    ring.channel(ChannelName.STATISTICS).allReduce(values, SumType.FLOAT32, "order");
+                    assertThat(values).isEqualTo(encode(new double[] {1, 0.5}, SumType.FLOAT32));
                 }));
                 if (rank > 0) {
                     group.awaitBlocked(rank, ChannelName.STATISTICS);
@@ -191,7 +191,7 @@ class CollectivesTest {
             group.each(ring -> {
                 ByteBuffer values = ByteBuffer.allocate(4 * count).order(ByteOrder.LITTLE_ENDIAN);
                 values.putInt(0, 0x7fc00001 + ring.rank());
-                ring.channel(ChannelName.BUCKETS).allReduce(values, ElementType.FLOAT32, "nan");
+                ring.channel(ChannelName.BUCKETS).allReduce(values, SumType.FLOAT32, "nan");
                 results.add(values);
             });
         }
@@ -264,9 +264,9 @@ class CollectivesTest {
         try (Ring ring = Ring.alone()) {
             RingChannel channel = ring.channel(ChannelName.CONTROL);
             ByteBuffer six = ByteBuffer.allocate(6);
-            assertThatThrownBy(() -> channel.allReduce(six, ElementType.FLOAT32, "x"))
+            assertThatThrownBy(() -> channel.allReduce(six, SumType.FLOAT32, "x"))
                     .hasMessageContaining("6 bytes");
-            assertThatThrownBy(() -> channel.allReduce(six.asReadOnlyBuffer(), ElementType.FLOAT32, "x"))
+            assertThatThrownBy(() -> channel.allReduce(six.asReadOnlyBuffer(), SumType.FLOAT32, "x"))
                     .hasMessageContaining("read-only");
             assertThatThrownBy(() -> channel.broadcast(six, 1, "x")).hasMessageContaining("0 to 0");
             assertThatThrownBy(() -> channel.send(six, 0, "x")).hasMessageContaining("itself");
@@ -284,10 +284,10 @@ class CollectivesTest {
                 .hasMessageContaining("multiple of 4");
     }
 
-    private static ByteBuffer encode(double[] numbers, ElementType type) {
+    private static ByteBuffer encode(double[] numbers, SumType type) {
         ByteBuffer bytes = ByteBuffer.allocate(numbers.length * type.bytes()).order(ByteOrder.LITTLE_ENDIAN);
         for (double number : numbers) {
-            if (type == ElementType.FLOAT32) {
+            if (type == SumType.FLOAT32) {
                 bytes.putFloat((float) number);
             } else {
                 bytes.putDouble(number);

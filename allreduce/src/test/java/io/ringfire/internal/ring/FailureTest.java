@@ -126,7 +126,7 @@ class FailureTest {
     void aFailedCallNoLongerReadsItsBuffer() throws IOException {
         try (Relay relay = new Relay();
                 Group group = Group.relayed(Group.PLAIN, relay, Group.LONG)) {
-            byte[] message = new byte[Pipe.WINDOW * Split.SEGMENT_BYTES];
+            byte[] message = new byte[CreditWindow.WINDOW * Segmentation.SEGMENT_BYTES];
             ByteBuffer lent = ByteBuffer.allocateDirect(message.length);
             relay.hold();
             CompletableFuture<Void> sending =
@@ -215,7 +215,7 @@ class FailureTest {
         Function<Integer, Consumer<Ring>> broadcast =
                 root -> ring -> ring.channel(ChannelName.BUCKETS).broadcast(ByteBuffer.allocate(LARGE), root, "a");
         Consumer<Ring> doubles =
-                ring -> ring.channel(ChannelName.BUCKETS).allReduce(ByteBuffer.allocate(8), ElementType.FLOAT64, "a");
+                ring -> ring.channel(ChannelName.BUCKETS).allReduce(ByteBuffer.allocate(8), SumType.FLOAT64, "a");
         checkMismatch(wire, sum(2, "a"), sum(2, "b"), "'a'", "'b'");
         checkMismatch(wire, sum(2, "a"), sum(0, "a"), "of 8 bytes", "of 0 bytes");
         checkMismatch(wire, sum(2, "a"), sum(LARGE, "a"), "of 8 bytes", "of 800000 bytes");

@@ -129,7 +129,7 @@ final class Group implements AutoCloseable {
         Arrays.fill(numbers, ring.rank() + 1f);
         ByteBuffer values = ByteBuffer.allocate(count * Float.BYTES).order(ByteOrder.LITTLE_ENDIAN);
         values.asFloatBuffer().put(numbers);
-        ring.channel(channel).allReduce(values, ElementType.FLOAT32, label);
+        ring.channel(channel).allReduce(values, SumType.FLOAT32, label);
         Arrays.fill(numbers, ring.size() * (ring.size() + 1) / 2f);
         assertThat(values.asFloatBuffer().mismatch(FloatBuffer.wrap(numbers))).isEqualTo(-1);
     }

@@ -37,25 +37,25 @@ final class MemoryLink implements Link {
     public void connect(Membership membership, Listener listener) {
         listeners.get(rank).complete(listener);
         withEachPeer((peer, theirs) -> {
-            for (Lane lane : Lane.values()) {
-                theirs.connected(rank, lane, Direction.INBOUND);
-                listener.connected(peer, lane, Direction.OUTBOUND);
+            for (TrafficClass trafficClass : TrafficClass.values()) {
+                theirs.connected(rank, trafficClass, Direction.INBOUND);
+                listener.connected(peer, trafficClass, Direction.OUTBOUND);
             }
         });
     }
 
     @Override
-    public void post(int peer, Lane lane, ByteBuffer frame) {
-        lend(peer, lane, frame, ByteBuffer.allocate(0), () -> {});
+    public void post(int peer, TrafficClass trafficClass, ByteBuffer frame) {
+        lend(peer, trafficClass, frame, ByteBuffer.allocate(0), () -> {});
     }
 
     @Override
-    public void lend(int peer, Lane lane, ByteBuffer header, ByteBuffer payload, Runnable landed) {
+    public void lend(int peer, TrafficClass trafficClass, ByteBuffer header, ByteBuffer payload, Runnable landed) {
         ByteBuffer copy = ByteBuffer.allocate(header.remaining() + payload.remaining());
         copy.put(header.duplicate()).put(payload.duplicate()).flip();
-        synchronized (lanes[lane == Lane.URGENT ? 0 : 1]) {
+        synchronized (lanes[trafficClass == TrafficClass.URGENT ? 0 : 1]) {
             for (ByteBuffer frame : tamperer.alter(rank, peer, copy)) {
-                Sink sink = listeners.get(peer).join().arriving(rank, lane, frame);
+                Sink sink = listeners.get(peer).join().arriving(rank, trafficClass, frame);
                 sink.accept(frame.slice(Header.BYTES, frame.remaining() - Header.BYTES));
                 sink.complete();
             }
@@ -64,20 +64,20 @@ final class MemoryLink implements Link {
     }
 
     @Override
-    public void flush(int peer, Lane lane, Runnable done) {
+    public void flush(int peer, TrafficClass trafficClass, Runnable done) {
         done.run();
     }
 
     /** Nothing is ever on loan, as delivery is immediate. */
     @Override
-    public void recall(int peer, Lane lane) {}
+    public void recall(int peer, TrafficClass trafficClass) {}
 
     @Override
     public void close() {
         withEachPeer((peer, theirs) -> {
-            for (Lane lane : Lane.values()) {
+            for (TrafficClass trafficClass : TrafficClass.values()) {
                 for (Direction direction : Direction.values()) {
-                    theirs.lost(rank, lane, direction, "its link was closed");
+                    theirs.lost(rank, trafficClass, direction, "its link was closed");
                 }
             }
         });

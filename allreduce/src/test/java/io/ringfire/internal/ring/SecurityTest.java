@@ -35,7 +35,7 @@ class SecurityTest {
                 group.each(ring -> {
                     ByteBuffer mine = ByteBuffer.allocateDirect(values.length);
                     mine.put(0, values, 0, ring.rank() == 0 ? values.length : 0);
-                    ring.channel(ChannelName.BUCKETS).allReduce(mine, ElementType.FLOAT32, "gradients");
+                    ring.channel(ChannelName.BUCKETS).allReduce(mine, SumType.FLOAT32, "gradients");
                     assertThat(mine).isEqualTo(ByteBuffer.wrap(values));
                 });
                 assertThat(relay.bytesSeen()).isGreaterThan(values.length);

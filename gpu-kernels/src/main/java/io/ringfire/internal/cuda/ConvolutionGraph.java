@@ -113,17 +113,17 @@ final class ConvolutionGraph implements AutoCloseable {
 
     private final Cudnn cudnn;
     private final Cudnn.Target target;
-    private final Convolution convolution;
+    private final ConvolutionKey convolution;
     private final Cudnn.Descriptor graph;
 
-    ConvolutionGraph(Cudnn cudnn, Cudnn.Target target, Convolution convolution) {
+    ConvolutionGraph(Cudnn cudnn, Cudnn.Target target, ConvolutionKey convolution) {
         this.cudnn = cudnn;
         this.target = target;
         this.convolution = convolution;
         graph = descriptors.closeOnFailure(this::operationGraph);
     }
 
-    Convolution convolution() {
+    ConvolutionKey convolution() {
         return convolution;
     }
 

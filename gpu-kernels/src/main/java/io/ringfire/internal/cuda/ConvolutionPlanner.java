@@ -40,12 +40,12 @@ final class ConvolutionPlanner {
     }
 
     /** Makes a choice for each convolution. The plans work until the owner is closed. */
-    <T> Map<Convolution, T> plan(
-            Map<Convolution, ConvolutionStep> steps,
+    <T> Map<ConvolutionKey, T> plan(
+            Map<ConvolutionKey, ConvolutionStep> steps,
             Resources owner,
-            BiFunction<Convolution, EngineChooser, T> choice) {
+            BiFunction<ConvolutionKey, EngineChooser, T> choice) {
         Queue<ConvolutionStep> waiting = new ConcurrentLinkedQueue<>(steps.values());
-        Map<Convolution, T> chosen = new ConcurrentHashMap<>();
+        Map<ConvolutionKey, T> chosen = new ConcurrentHashMap<>();
         int threads = Math.min(
                 Math.min(MAX_THREADS, Runtime.getRuntime().availableProcessors()),
                 (steps.size() + MIN_CONVOLUTIONS_A_THREAD - 1) / MIN_CONVOLUTIONS_A_THREAD);
@@ -59,7 +59,7 @@ final class ConvolutionPlanner {
                 try {
                     target.enter();
                     for (ConvolutionStep step = waiting.poll(); step != null; step = waiting.poll()) {
-                        Convolution convolution = Convolution.of(step);
+                        ConvolutionKey convolution = ConvolutionKey.of(step);
                         ConvolutionGraph graph = graphs.own(new ConvolutionGraph(cudnn, target, convolution));
                         chosen.put(
                                 convolution,

@@ -32,7 +32,7 @@ public final class CudaBackend implements Backend {
 
     private final Resources resources;
     private final Driver driver;
-    private final Staging staging;
+    private final PinnedCopier staging;
     private final CudaProgram.Device device;
     private final String description;
     private boolean closed;
@@ -84,7 +84,7 @@ public final class CudaBackend implements Backend {
 
     /** The pinned host memory that a backend holds while it runs that plan. */
     public static long pinnedBytes(Plan plan) {
-        return Staging.PINNED_BYTES
+        return PinnedCopier.PINNED_BYTES
                 + CudaProgram.largestExchanges(plan).values().stream()
                         .mapToLong(Integer::longValue)
                         .sum();
@@ -117,11 +117,11 @@ public final class CudaBackend implements Backend {
         GpuRuntime runtime = resources.own(GpuRuntime.acquire(gpu, options.rapids()));
         driver = runtime.driver();
         Driver.Queue queue = resources.own(driver.new Queue());
-        staging = new Staging(driver, queue, resources);
+        staging = new PinnedCopier(driver, queue, resources);
         Cudnn cudnn = new Cudnn(libraries.cudnn(), gpu);
         // cuDNN compiles with the same NVRTC, and its heuristics know the driver's version.
         DiskCache cache = DiskCache.open(options.cacheFolder()).under(nvrtc.fingerprint(), libraries.cuda());
-        Convolutions convolutions = resources.own(new Convolutions(cudnn, driver, queue, staging, cache));
+        ConvolutionCache convolutions = resources.own(new ConvolutionCache(cudnn, driver, queue, staging, cache));
         device = new CudaProgram.Device(runtime, nvrtc, cache, queue, convolutions);
         description = gpu + ", sm_" + gpu.computeCapability() + ", driver for " + libraries.cuda() + ", cuDNN "
                 + cudnn.version() + ", NVRTC " + nvrtc.version()

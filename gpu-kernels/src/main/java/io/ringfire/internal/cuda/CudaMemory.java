@@ -8,12 +8,12 @@ import java.util.Objects;
 /** A block of device memory. Every access is checked, since the device would not notice a stray one. */
 final class CudaMemory implements Memory {
     private final Resources resources = new Resources();
-    private final Staging staging;
+    private final PinnedCopier staging;
     private final long address;
     private final long bytes;
     private boolean closed;
 
-    CudaMemory(Driver driver, Driver.Queue queue, Staging staging, long bytes) {
+    CudaMemory(Driver driver, Driver.Queue queue, PinnedCopier staging, long bytes) {
         this.staging = staging;
         this.bytes = bytes;
         long size = Math.max(1, bytes);

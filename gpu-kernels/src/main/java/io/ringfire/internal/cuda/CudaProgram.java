@@ -7,7 +7,7 @@ import io.ringfire.internal.backend.Program;
 import io.ringfire.internal.common.Resources;
 import io.ringfire.internal.cuda.kernel.Kernel;
 import io.ringfire.internal.cuda.kernel.Kernels;
-import io.ringfire.internal.cuda.kernel.Launch;
+import io.ringfire.internal.cuda.kernel.KernelLaunch;
 import io.ringfire.internal.plan.Arena;
 import io.ringfire.internal.plan.ConvolutionStep;
 import io.ringfire.internal.plan.ExchangeStep;
@@ -27,18 +27,18 @@ import java.util.stream.Stream;
 /** A plan as one CUDA graph for each section. All its steps share one workspace, as they run one after another. */
 final class CudaProgram implements Program {
     /** The parts of a backend that its programs use. */
-    record Device(GpuRuntime runtime, Nvrtc nvrtc, DiskCache cache, Driver.Queue queue, Convolutions convolutions) {}
+    record Device(GpuRuntime runtime, Nvrtc nvrtc, DiskCache cache, Driver.Queue queue, ConvolutionCache convolutions) {}
 
     private record HandOver(ExchangeStep step, Transfer transfer) {}
 
     private record Section(Driver.Replay replay, List<HandOver> handOvers) {}
 
     private final Resources resources = new Resources();
-    private final Map<ExchangeStep.Channel, Ferry> ferries = new EnumMap<>(ExchangeStep.Channel.class);
+    private final Map<ExchangeStep.Channel, CollectiveCopier> copiers = new EnumMap<>(ExchangeStep.Channel.class);
     private final Device device;
     private final Driver driver;
     private final Function<Slice, Location> locations;
-    private final IdentityHashMap<Step, List<Launch>> launches;
+    private final IdentityHashMap<Step, List<KernelLaunch>> launches;
     private final Map<Kernel, Driver.Entry> entries;
     private final long workspaceBytes;
     private final long workspace;
@@ -50,20 +50,20 @@ final class CudaProgram implements Program {
         this.locations = locations;
         driver = device.runtime().driver();
         launches = new Kernels(this::address).of(plan);
-        List<Launch> all = plan.steps().stream()
+        List<KernelLaunch> all = plan.steps().stream()
                 .flatMap(step -> requireNonNull(launches.get(step)).stream())
                 .toList();
         workspaceBytes = workspaceBytes(device, plan, all.stream());
-        entries = device.runtime().load(all.stream().map(Launch::kernel).toList(), device.nvrtc(), device.cache());
+        entries = device.runtime().load(all.stream().map(KernelLaunch::kernel).toList(), device.nvrtc(), device.cache());
         workspace = resources.own(driver.new Block(workspaceBytes)).address();
         sections = resources.closeOnFailure(() -> {
             largestExchanges(plan)
-                    .forEach((channel, bytes) -> ferries.put(channel, new Ferry(driver, bytes, resources)));
+                    .forEach((channel, bytes) -> copiers.put(channel, new CollectiveCopier(driver, bytes, resources)));
             List<Section> captured = new ArrayList<>();
             plan.sections().forEach(section -> driver.exclusively(() -> captured.add(capture(section))));
             return captured;
         });
-        ferries.values().forEach(ferry -> resources.own(ferry::stop));
+        copiers.values().forEach(copier -> resources.own(copier::stop));
         resources.own(device.queue()::await);
     }
 
@@ -75,8 +75,8 @@ final class CudaProgram implements Program {
                 new Kernels(Slice::byteOffset).of(plan).values().stream().flatMap(List::stream));
     }
 
-    private static long workspaceBytes(Device device, Plan plan, Stream<Launch> launches) {
-        return launches.mapToLong(Launch::scratchBytes)
+    private static long workspaceBytes(Device device, Plan plan, Stream<KernelLaunch> launches) {
+        return launches.mapToLong(KernelLaunch::scratchBytes)
                 .reduce(Math.max(Arena.ALIGNMENT, device.convolutions().prepare(plan)), Math::max);
     }
 
@@ -101,17 +101,17 @@ final class CudaProgram implements Program {
                 work.add(device.convolutions().bind(resources, convolution, this::address, workspace));
             } else if (step instanceof ExchangeStep exchange) {
                 Driver.Event produced = resources.own(driver.new Event());
-                Ferry ferry = requireNonNull(ferries.get(exchange.channel()));
+                CollectiveCopier copier = requireNonNull(copiers.get(exchange.channel()));
                 long address = address(exchange.values());
                 work.add(() -> queue.recordInReplays(produced));
                 handOvers.add(
-                        new HandOver(exchange, collective -> ferry.exchange(produced, address, exchange, collective)));
+                        new HandOver(exchange, collective -> copier.exchange(produced, address, exchange, collective)));
             }
-            for (Launch launch : requireNonNull(launches.get(step))) {
+            for (KernelLaunch launch : requireNonNull(launches.get(step))) {
                 Driver.Entry entry = requireNonNull(entries.get(launch.kernel()));
                 long[] arguments = LongStream.concat(
                                 launch.operands().stream()
-                                        .mapToLong(slice -> Launch.isScratch(slice) ? workspace : address(slice)),
+                                        .mapToLong(slice -> KernelLaunch.isScratch(slice) ? workspace : address(slice)),
                                 launch.numbers().stream().mapToLong(Long::longValue))
                         .toArray();
                 work.add(() -> queue.launch(entry, arguments));

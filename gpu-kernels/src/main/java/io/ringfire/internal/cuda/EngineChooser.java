@@ -36,7 +36,7 @@ final class EngineChooser {
     private static final Set<Integer> NOT_IN_FP32 = Set.of(0, 1, 3, 5, 6, 7, 8);
 
     private final ConvolutionGraph graph;
-    private final Convolution convolution;
+    private final ConvolutionKey convolution;
     private final String label;
     private final Cudnn cudnn;
     private final DiskCache cache;

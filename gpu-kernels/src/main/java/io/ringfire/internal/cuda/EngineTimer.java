@@ -30,9 +30,9 @@ final class EngineTimer {
     private final Cudnn.Handle handle;
     private final Driver driver;
     private final Driver.Queue queue;
-    private final Staging staging;
+    private final PinnedCopier staging;
 
-    EngineTimer(Cudnn.Handle handle, Driver driver, Driver.Queue queue, Staging staging) {
+    EngineTimer(Cudnn.Handle handle, Driver driver, Driver.Queue queue, PinnedCopier staging) {
         this.handle = handle;
         this.driver = driver;
         this.queue = queue;

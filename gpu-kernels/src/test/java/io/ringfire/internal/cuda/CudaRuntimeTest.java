@@ -27,7 +27,7 @@ import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
 import io.ringfire.internal.train.Trainer;
 import io.ringfire.internal.train.run.Collectives;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.Progress;
 import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.nn.Networks;
@@ -176,7 +176,7 @@ class CudaRuntimeTest {
     void aStepIsOneReplayAndAllocatesNothing() {
         try (CudaBackend backend = fake.open();
                 Trainer trainer = new Experiment(TestNetworks.smooth(), 12, 12)
-                        .trainer(new RankContext(backend, Precision.BF16, Collectives.ALONE, Control.NONE))) {
+                        .trainer(new RankContext(backend, Precision.BF16, Collectives.ALONE, RankControl.NONE))) {
             assertThat(fake.growth("allocations", () -> trainer.runSteps(2))).isZero();
             assertThat(fake.growth("kernel launches", () -> trainer.runSteps(2)))
                     .isZero();
@@ -371,7 +371,7 @@ class CudaRuntimeTest {
         try (CudaBackend backend = fake.open()) {
             Backend capped = new CappedBackend(backend, held - 35_000, "a cap");
             assertThatThrownBy(() -> experiment.trainer(
-                            new RankContext(capped, Precision.BF16, Collectives.ALONE, Control.NONE)))
+                            new RankContext(capped, Precision.BF16, Collectives.ALONE, RankControl.NONE)))
                     .isInstanceOf(BadInputException.class)
                     .hasMessageContainingAll("including 1 MiB of workspace", "a cap", "lower the batch size");
         }

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.cuda.kernel.Kernel;
 import io.ringfire.internal.cuda.kernel.Kernels;
-import io.ringfire.internal.cuda.kernel.Launch;
+import io.ringfire.internal.cuda.kernel.KernelLaunch;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.plan.Buffer;
 import io.ringfire.internal.plan.ConvolutionStep;
@@ -90,7 +90,7 @@ class CudaSourceTest {
     static List<Kernel> kernels(List<Step> steps) {
         return steps.stream()
                 .flatMap(step -> new Kernels(Slice::byteOffset).of(step).stream())
-                .map(Launch::kernel)
+                .map(KernelLaunch::kernel)
                 .distinct()
                 .toList();
     }
@@ -126,7 +126,7 @@ class CudaSourceTest {
             List<Slice> operands = new Kernels(Slice::byteOffset)
                     .of(step).stream()
                             .flatMap(launch -> launch.operands().stream())
-                            .filter(slice -> !Launch.isScratch(slice))
+                            .filter(slice -> !KernelLaunch.isScratch(slice))
                             .toList();
             if (step instanceof ConvolutionStep || step instanceof ExchangeStep) {
                 assertThat(operands).isEmpty();

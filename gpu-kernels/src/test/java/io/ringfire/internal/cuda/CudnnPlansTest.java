@@ -42,7 +42,7 @@ class CudnnPlansTest {
     private static final Map<DataType, Set<Integer>> INEXACT =
             Map.of(DataType.BF16, Set.of(2, 4), DataType.F32, Set.of(0, 1, 2, 3, 4, 5, 6, 7, 8));
 
-    private static final Map<Precision, Map<Convolution, ConvolutionStep>> ZOO = new EnumMap<>(Precision.class);
+    private static final Map<Precision, Map<ConvolutionKey, ConvolutionStep>> ZOO = new EnumMap<>(Precision.class);
     private static Cudnn.Functions functions;
 
     private final Resources resources = new Resources();
@@ -64,10 +64,10 @@ class CudnnPlansTest {
         resources.close();
     }
 
-    private static Map<Convolution, ConvolutionStep> zoo(Precision precision) {
+    private static Map<ConvolutionKey, ConvolutionStep> zoo(Precision precision) {
         return ZOO.computeIfAbsent(precision, unused -> {
-            Map<Convolution, ConvolutionStep> all = new LinkedHashMap<>();
-            Networks.names().forEach(name -> all.putAll(Convolution.allOf(Zoo.usualTraining(name, precision))));
+            Map<ConvolutionKey, ConvolutionStep> all = new LinkedHashMap<>();
+            Networks.names().forEach(name -> all.putAll(ConvolutionKey.allOf(Zoo.usualTraining(name, precision))));
             return all;
         });
     }
@@ -78,8 +78,8 @@ class CudnnPlansTest {
         return new ConvolutionPlanner(cudnn, () -> target, cache);
     }
 
-    private Map<Convolution, ConvolutionPlan> plan(
-            DescribedCard card, Map<Convolution, ConvolutionStep> steps, DiskCache cache) {
+    private Map<ConvolutionKey, ConvolutionPlan> plan(
+            DescribedCard card, Map<ConvolutionKey, ConvolutionStep> steps, DiskCache cache) {
         return planner(card, cache).plan(steps, resources, (convolution, chooser) -> chooser.best());
     }
 
@@ -88,8 +88,8 @@ class CudnnPlansTest {
     void everyConvolutionAndProductOfTheZooGetsAGoodEngine(DescribedCard card) {
         List<String> faults = new ArrayList<>();
         for (Precision precision : card.precisions()) {
-            Map<Convolution, ConvolutionStep> steps = zoo(precision);
-            Map<Convolution, ConvolutionPlan> plans = plan(card, steps, DiskCache.OFF);
+            Map<ConvolutionKey, ConvolutionStep> steps = zoo(precision);
+            Map<ConvolutionKey, ConvolutionPlan> plans = plan(card, steps, DiskCache.OFF);
             assertThat(plans).hasSizeGreaterThan(400).containsOnlyKeys(steps.keySet());
             steps.forEach((convolution, step) -> faultsOf(step, plans.get(convolution))
                     .forEach(fault -> faults.add(
@@ -102,7 +102,7 @@ class CudnnPlansTest {
     @ParameterizedTest
     @ValueSource(strings = {"resnet9", "resnet18-cifar"})
     void theCifarResnetsNeedLittleWorkspaceInBf16(String name) {
-        assertThat(plan(DescribedCard.H200, Convolution.allOf(Zoo.usualTraining(name, Precision.BF16)), DiskCache.OFF)
+        assertThat(plan(DescribedCard.H200, ConvolutionKey.allOf(Zoo.usualTraining(name, Precision.BF16)), DiskCache.OFF)
                         .values())
                 .isNotEmpty()
                 .allMatch(plan -> plan.workspaceBytes() <= 4 << 20);
@@ -110,12 +110,12 @@ class CudnnPlansTest {
 
     @Test
     void compiledPlansComeBackFromTheCache(@TempDir Path folder) throws IOException {
-        Map<Convolution, ConvolutionStep> depthwise = new LinkedHashMap<>();
+        Map<ConvolutionKey, ConvolutionStep> depthwise = new LinkedHashMap<>();
         zoo(Precision.BF16).values().stream()
                 .filter(step -> step.geometry().groups() > 1)
                 .limit(2)
-                .forEach(step -> depthwise.put(Convolution.of(step), step));
-        Map<Convolution, ConvolutionPlan> cold = plan(DescribedCard.H200, depthwise, DiskCache.open(folder));
+                .forEach(step -> depthwise.put(ConvolutionKey.of(step), step));
+        Map<ConvolutionKey, ConvolutionPlan> cold = plan(DescribedCard.H200, depthwise, DiskCache.open(folder));
         Set<Object> written = inodes(folder);
         assertThat(written).as("a choice and a compiled plan for each").hasSize(4);
 
@@ -139,8 +139,8 @@ class CudnnPlansTest {
     void plansAreBuiltSideBySide() {
         assumeTrue(Runtime.getRuntime().availableProcessors() > 1, "this test needs two cores");
         CountDownLatch twoAtOnce = new CountDownLatch(2);
-        Map<Convolution, Thread> builders = planner(DescribedCard.H200, DiskCache.OFF)
-                .plan(Convolution.allOf(Zoo.usualTraining("resnet9", Precision.BF16)), resources, (unused, chooser) -> {
+        Map<ConvolutionKey, Thread> builders = planner(DescribedCard.H200, DiskCache.OFF)
+                .plan(ConvolutionKey.allOf(Zoo.usualTraining("resnet9", Precision.BF16)), resources, (unused, chooser) -> {
                     twoAtOnce.countDown();
                     Threads.awaitUninterruptibly(() -> twoAtOnce.getCount() == 0, Duration.ofMinutes(1));
                     chooser.best();
@@ -152,7 +152,7 @@ class CudnnPlansTest {
     private List<String> faultsOf(ConvolutionStep step, ConvolutionPlan plan) {
         List<String> faults = new ArrayList<>();
         DataType type = step.x().type();
-        try (ConvolutionGraph graph = new ConvolutionGraph(cudnn, target, Convolution.of(step))) {
+        try (ConvolutionGraph graph = new ConvolutionGraph(cudnn, target, ConvolutionKey.of(step))) {
             Offer chosen = graph.offerOf(plan.engine());
             if (!Collections.disjoint(chosen.notes(), INEXACT.get(type))) {
                 faults.add("is not exact");

@@ -11,7 +11,7 @@ import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.train.Trainer;
 import io.ringfire.internal.train.run.Collectives;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Layers;
@@ -50,7 +50,7 @@ class RapidsPoolTest {
         Experiment experiment = new Experiment(Experiment.graph(network, 3, 3, 6, 6), 8, 4);
         try (Backend backend = CudaBackend.open(options);
                 Trainer trainer = experiment.trainer(
-                        new RankContext(backend, Precision.FP32, Collectives.ALONE, Control.NONE))) {
+                        new RankContext(backend, Precision.FP32, Collectives.ALONE, RankControl.NONE))) {
             trainer.runSteps(2);
             return trainer.snapshot().get().weights();
         }

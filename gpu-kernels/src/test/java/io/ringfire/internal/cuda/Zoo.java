@@ -2,7 +2,7 @@ package io.ringfire.internal.cuda;
 
 import io.ringfire.internal.cuda.kernel.Kernel;
 import io.ringfire.internal.cuda.kernel.Kernels;
-import io.ringfire.internal.cuda.kernel.Launch;
+import io.ringfire.internal.cuda.kernel.KernelLaunch;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Precision;
@@ -78,7 +78,7 @@ final class Zoo {
                         planner.score(rows, List.of(graph.trainedOutput())))
                 .flatMap(plan -> plan.steps().stream().map(new Kernels(Slice::byteOffset).of(plan)::get))
                 .flatMap(List::stream)
-                .map(Launch::kernel)
+                .map(KernelLaunch::kernel)
                 .toList();
     }
 }

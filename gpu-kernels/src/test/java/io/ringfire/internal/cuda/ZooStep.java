@@ -8,7 +8,7 @@ import io.ringfire.internal.graph.GraphJson;
 import io.ringfire.internal.planner.layout.PlanOptions;
 import io.ringfire.internal.train.StepBenchmark;
 import io.ringfire.internal.train.run.Collectives;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.Execution;
 import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.internal.train.run.TrainingSpec;
@@ -37,7 +37,7 @@ final class ZooStep {
                             List.of(),
                             flags.contains(TUNE),
                             PlanOptions.DEFAULT.withChecks(!flags.contains(NO_CHECKS))),
-                    new RankContext(backend, backend.precisions().get(0), Collectives.ALONE, Control.NONE),
+                    new RankContext(backend, backend.precisions().get(0), Collectives.ALONE, RankControl.NONE),
                     StepBenchmark.usualWarmUp(true));
             System.out.println(Json.write(StepBenchmark.figures(List.of(result), batchSize)));
         }

@@ -19,31 +19,31 @@ final class ConvolutionKernel implements Runnable {
     /** A primitive, and where in the shared scratch space its form of the filter lies. */
     private record Piece(Primitives.Primitive primitive, long offset) {}
 
-    private final Team team;
-    private final Scratch scratch;
+    private final WorkerPool workerPool;
+    private final SharedScratch scratch;
     private final RowSplit split;
-    private final Cells x;
-    private final Cells w;
-    private final Cells y;
+    private final TypedMemory x;
+    private final TypedMemory w;
+    private final TypedMemory y;
     private final List<Piece> packers = new ArrayList<>();
     private final Map<Integer, Piece> byRows = new HashMap<>();
 
-    ConvolutionKernel(ConvolutionStep step, Context context) {
-        team = context.team();
+    ConvolutionKernel(ConvolutionStep step, KernelContext context) {
+        workerPool = context.workerPool();
         scratch = context.scratch();
-        split = RowSplit.of(step.geometry(), team.size());
-        x = context.cells(step.x());
-        w = context.cells(step.w());
-        y = context.cells(step.y());
+        split = RowSplit.of(step.geometry(), workerPool.size());
+        x = context.memory(step.x());
+        w = context.memory(step.w());
+        y = context.memory(step.y());
         long offset = 0;
         for (int rows : split.sizes()) {
             Primitives.Primitive primitive = context.primitives()
                     .convolution(step.pass(), split.piece(rows, step.geometry().outputChannels()));
             byRows.put(rows, new Piece(primitive, offset));
             addPackers(context.primitives(), primitive, offset);
-            offset += Scratch.aligned(primitive.bytes(FILTER));
+            offset += SharedScratch.aligned(primitive.bytes(FILTER));
         }
-        scratch.reserve(Scratch.Use.SHARED, offset);
+        scratch.reserve(SharedScratch.Use.SHARED, offset);
     }
 
     /** Packs a large filter of one group in blocks of output channels, one for each worker. */
@@ -51,7 +51,7 @@ final class ConvolutionKernel implements Runnable {
         Domain filter = split.geometry().filter();
         long plain = primitives.plainFilter(split.geometry());
         long packed = convolution.layout(FILTER);
-        int blocks = split.geometry().groups() == 1 ? team.size() : 1;
+        int blocks = split.geometry().groups() == 1 ? workerPool.size() : 1;
         while (blocks > 1 && filter.n() % (blocks * CHANNEL_BLOCK) != 0) {
             blocks--;
         }
@@ -70,12 +70,12 @@ final class ConvolutionKernel implements Runnable {
 
     @Override
     public void run() {
-        long shared = scratch.address(Scratch.Use.SHARED, 0);
-        team.run(packers.size(), (worker, i) -> {
+        long shared = scratch.address(SharedScratch.Use.SHARED, 0);
+        workerPool.run(packers.size(), (worker, i) -> {
             Piece packer = packers.get(i);
             packer.primitive().run(worker, w.address(0), shared + packer.offset());
         });
-        team.run(split.parts(), (worker, part) -> {
+        workerPool.run(split.parts(), (worker, part) -> {
             Piece piece = requireNonNull(byRows.get(split.rows(part)));
             piece.primitive()
                     .run(

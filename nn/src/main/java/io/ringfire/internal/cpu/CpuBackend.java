@@ -36,12 +36,12 @@ import java.util.stream.Stream;
 
 /** Runs fp32 plans in native memory, each step on all of a team's threads. */
 final class CpuBackend implements Backend {
-    private final Team team;
-    private final List<Workbench> benches;
+    private final WorkerPool workerPool;
+    private final List<ThreadScratch> threadScratches;
 
     CpuBackend(int threads) {
-        benches = Stream.generate(Workbench::new).limit(threads).toList();
-        team = new Team(threads);
+        threadScratches = Stream.generate(ThreadScratch::new).limit(threads).toList();
+        workerPool = new WorkerPool(threads);
     }
 
     @Override
@@ -51,8 +51,8 @@ final class CpuBackend implements Backend {
 
     @Override
     public String description() {
-        return "the CPU, with oneDNN " + Dnnl.version() + " on " + team.size()
-                + (team.size() == 1 ? " thread" : " threads");
+        return "the CPU, with oneDNN " + Dnnl.version() + " on " + workerPool.size()
+                + (workerPool.size() == 1 ? " thread" : " threads");
     }
 
     @Override
@@ -95,9 +95,9 @@ final class CpuBackend implements Backend {
     public Program compile(Plan plan, Function<Slice, Location> locations) {
         Resources resources = new Resources();
         return resources.closeOnFailure(() -> {
-            Scratch scratch = resources.own(new Scratch(team.size()));
-            Primitives primitives = resources.own(new Primitives(team.size(), scratch));
-            Context context = new Context(team, benches, scratch, primitives, locations);
+            SharedScratch scratch = resources.own(new SharedScratch(workerPool.size()));
+            Primitives primitives = resources.own(new Primitives(workerPool.size(), scratch));
+            KernelContext context = new KernelContext(workerPool, threadScratches, scratch, primitives, locations);
             IdentityHashMap<Step, Runnable> kernels = new IdentityHashMap<>();
             plan.steps().stream()
                     .filter(step -> !(step instanceof ExchangeStep))
@@ -106,17 +106,17 @@ final class CpuBackend implements Backend {
             return new HostProgram(
                     plan,
                     step -> requireNonNull(kernels.get(step)),
-                    slice -> context.cells(slice).bytes(),
+                    slice -> context.memory(slice).bytes(),
                     scratch.bytes(),
                     resources::close);
         });
     }
 
-    private static Runnable kernel(Step step, Context context) {
+    private static Runnable kernel(Step step, KernelContext context) {
         if (step instanceof MapStep map) {
-            return new MapKernel<>(map, Arithmetic.of(map.arithmetic()), context);
+            return new MapKernel<>(map, TileArithmetic.of(map.arithmetic()), context);
         } else if (step instanceof ReduceStep reduce) {
-            return new ReduceKernel<>(reduce, Arithmetic.of(reduce.arithmetic()), context);
+            return new ReduceKernel<>(reduce, TileArithmetic.of(reduce.arithmetic()), context);
         } else if (step instanceof ConvolutionStep convolution) {
             requireFp32(step, convolution.x().type());
             if (WinogradKernel.suits(convolution.geometry())) {
@@ -157,6 +157,6 @@ final class CpuBackend implements Backend {
 
     @Override
     public void close() {
-        team.close();
+        workerPool.close();
     }
 }

@@ -10,25 +10,25 @@ final class CrossEntropyKernel implements Runnable {
     private static final int COST = 8;
 
     private final CrossEntropyStep step;
-    private final Team team;
-    private final Cells logits;
-    private final Cells labels;
-    private final Cells scores;
-    private final @Nullable Cells gradient;
+    private final WorkerPool workerPool;
+    private final TypedMemory logits;
+    private final TypedMemory labels;
+    private final TypedMemory scores;
+    private final @Nullable TypedMemory gradient;
 
-    CrossEntropyKernel(CrossEntropyStep step, Context context) {
+    CrossEntropyKernel(CrossEntropyStep step, KernelContext context) {
         this.step = step;
-        team = context.team();
-        logits = context.cells(step.logits());
-        labels = context.cells(step.labels());
-        scores = context.cells(step.scores());
+        workerPool = context.workerPool();
+        logits = context.memory(step.logits());
+        labels = context.memory(step.labels());
+        scores = context.memory(step.scores());
         Slice gradientSlice = step.gradient();
-        gradient = gradientSlice == null ? null : context.cells(gradientSlice);
+        gradient = gradientSlice == null ? null : context.memory(gradientSlice);
     }
 
     @Override
     public void run() {
-        team.share(step.rows(), COST * logits.elements(), (worker, from, to) -> {
+        workerPool.share(step.rows(), COST * logits.elements(), (worker, from, to) -> {
             double[] values = new double[step.classes()];
             for (int row = from; row < to; row++) {
                 score(row, values);
@@ -40,7 +40,7 @@ final class CrossEntropyKernel implements Runnable {
         int classes = values.length;
         long start = row * step.stride();
         int label = (int) labels.get(row);
-        Doubles.ARITHMETIC.read(logits, start, values, 0, classes);
+        DoubleTiles.ARITHMETIC.read(logits, start, values, 0, classes);
         int best = 0;
         for (int c = 1; c < classes; c++) {
             best = values[c] > values[best] ? c : best;

@@ -37,10 +37,10 @@ final class DepthwiseGradientKernel implements Runnable {
                         || input.w() < geometry.width().span());
     }
 
-    DepthwiseGradientKernel(ConvolutionStep step, Context context) {
+    DepthwiseGradientKernel(ConvolutionStep step, KernelContext context) {
         ConvolutionStep.Geometry geometry = step.geometry();
         Domain filter = geometry.filter();
-        Cells w = context.cells(step.w());
+        TypedMemory w = context.memory(step.w());
         int area = filter.h() * filter.w();
         double[] zeros = new double[filter.n()];
         for (int i = 0; i < area; i++) {
@@ -56,7 +56,7 @@ final class DepthwiseGradientKernel implements Runnable {
                     geometry.width(), tap % filter.w(), geometry.input().w());
             taps.add(
                     down.count() > 0 && across.count() > 0
-                            ? new ReduceKernel<>(products(step, down, across), Floats.ARITHMETIC, context, sink)
+                            ? new ReduceKernel<>(products(step, down, across), FloatTiles.ARITHMETIC, context, sink)
                             : () -> sink.store(0, zeros));
         }
     }

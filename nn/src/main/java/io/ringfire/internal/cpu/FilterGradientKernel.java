@@ -26,28 +26,28 @@ final class FilterGradientKernel implements Runnable {
             Primitives.Primitive unpacker,
             long packedBytes) {}
 
-    private final Context context;
+    private final KernelContext context;
     private final RowSplit split;
-    private final Cells x;
-    private final Cells w;
-    private final Cells y;
+    private final TypedMemory x;
+    private final TypedMemory w;
+    private final TypedMemory y;
     private final int blocks;
     private final int blockChannels;
     private final long filterSize;
     private final Map<Integer, Piece> byRows = new HashMap<>();
 
-    FilterGradientKernel(ConvolutionStep step, Context context) {
+    FilterGradientKernel(ConvolutionStep step, KernelContext context) {
         this.context = context;
         ConvolutionStep.Geometry geometry = step.geometry();
-        x = context.cells(step.x());
-        w = context.cells(step.w());
-        y = context.cells(step.y());
+        x = context.memory(step.x());
+        w = context.memory(step.w());
+        y = context.memory(step.y());
         filterSize = geometry.filter().points();
-        blocks = blocks(geometry, context.team().size());
+        blocks = blocks(geometry, context.workerPool().size());
         blockChannels = geometry.outputChannels() / blocks;
-        split = RowSplit.of(geometry, context.team().size() / blocks);
+        split = RowSplit.of(geometry, context.workerPool().size() / blocks);
         split.sizes().forEach(rows -> byRows.put(rows, piece(split.piece(rows, blockChannels))));
-        context.scratch().reserve(Scratch.Use.SHARED, (split.parts() - 1) * filterSize * Float.BYTES);
+        context.scratch().reserve(SharedScratch.Use.SHARED, (split.parts() - 1) * filterSize * Float.BYTES);
     }
 
     private static int blocks(ConvolutionStep.Geometry geometry, int workers) {
@@ -69,8 +69,8 @@ final class FilterGradientKernel implements Runnable {
                 ? null
                 : primitives.reorder(
                         primitives.channelsLast(output, (long) blocks * blockChannels), primitives.dense(output));
-        long packedBytes = Scratch.aligned(convolution.bytes(FILTER));
-        context.scratch().reserve(Scratch.Use.STAGING, packedBytes + (blocks == 1 ? 0 : output.points() * Float.BYTES));
+        long packedBytes = SharedScratch.aligned(convolution.bytes(FILTER));
+        context.scratch().reserve(SharedScratch.Use.STAGING, packedBytes + (blocks == 1 ? 0 : output.points() * Float.BYTES));
         Primitives.Primitive unpacker =
                 primitives.reorder(convolution.layout(FILTER), primitives.plainFilter(geometry));
         return new Piece(extractor, convolution, unpacker, packedBytes);
@@ -78,17 +78,17 @@ final class FilterGradientKernel implements Runnable {
 
     @Override
     public void run() {
-        context.team().run(blocks * split.parts(), (worker, i) -> compute(worker, i / blocks, i % blocks));
+        context.workerPool().run(blocks * split.parts(), (worker, i) -> compute(worker, i / blocks, i % blocks));
         if (split.parts() > 1) {
-            int tiles = Math.toIntExact((filterSize - 1) / Tiling.CAPACITY + 1);
-            context.team().share(tiles, filterSize * split.parts(), this::addParts);
+            int tiles = Math.toIntExact((filterSize - 1) / CacheTiling.CAPACITY + 1);
+            context.workerPool().share(tiles, filterSize * split.parts(), this::addParts);
         }
     }
 
     /** The first part goes straight to the result, and the others to the shared scratch space. */
     private void compute(int worker, int part, int block) {
         Piece piece = requireNonNull(byRows.get(split.rows(part)));
-        long packed = context.scratch().address(Scratch.Use.STAGING, worker);
+        long packed = context.scratch().address(SharedScratch.Use.STAGING, worker);
         long gradient = y.address(split.outputStart(part) + (long) block * blockChannels);
         Primitives.Primitive extractor = piece.extractor();
         if (extractor != null) {
@@ -103,16 +103,16 @@ final class FilterGradientKernel implements Runnable {
     }
 
     private void addParts(int worker, int fromTile, int toTile) {
-        float[] sums = context.benches().get(worker).floats(0);
-        float[] terms = context.benches().get(worker).floats(1);
-        Cells others = context.scratch().shared();
+        float[] sums = context.threadScratches().get(worker).floats(0);
+        float[] terms = context.threadScratches().get(worker).floats(1);
+        TypedMemory others = context.scratch().shared();
         for (long tile = fromTile; tile < toTile; tile++) {
-            long first = tile * Tiling.CAPACITY;
-            int size = (int) Math.min(Tiling.CAPACITY, filterSize - first);
+            long first = tile * CacheTiling.CAPACITY;
+            int size = (int) Math.min(CacheTiling.CAPACITY, filterSize - first);
             w.read(first, sums, 0, size);
             for (int part = 1; part < split.parts(); part++) {
                 others.read((part - 1) * filterSize + first, terms, 0, size);
-                Floats.ARITHMETIC.add(terms, sums, size);
+                FloatTiles.ARITHMETIC.add(terms, sums, size);
             }
             w.write(first, sums, 0, size);
         }

@@ -10,12 +10,12 @@ import org.jspecify.annotations.Nullable;
 /** {@link GatherStep}, a slot at a time. */
 final class GatherKernel implements Runnable {
     private final GatherStep step;
-    private final Context context;
+    private final KernelContext context;
     private final Domain domain;
-    private final Cells rows;
-    private final Cells picks;
-    private final @Nullable Cells scaling;
-    private final Cells output;
+    private final TypedMemory rows;
+    private final TypedMemory picks;
+    private final @Nullable TypedMemory scaling;
+    private final TypedMemory output;
     private final int pixels;
 
     /** Labels pass through float arrays as bits, since nothing is computed on them. */
@@ -25,31 +25,31 @@ final class GatherKernel implements Runnable {
                 && step.output().type() == DataType.I32;
     }
 
-    GatherKernel(GatherStep step, Context context) {
+    GatherKernel(GatherStep step, KernelContext context) {
         this.step = step;
         this.context = context;
         domain = step.domain();
         pixels = domain.h() * domain.w();
-        rows = context.cells(step.rows())
+        rows = context.memory(step.rows())
                 .as(copiesIntegers(step) ? DataType.F32 : step.rows().type());
-        picks = context.cells(step.picks());
+        picks = context.memory(step.picks());
         Slice scalingSlice = step.scaling();
-        scaling = scalingSlice == null ? null : context.cells(scalingSlice);
-        output = context.cells(step.output()).as(DataType.F32);
+        scaling = scalingSlice == null ? null : context.memory(scalingSlice);
+        output = context.memory(step.output()).as(DataType.F32);
     }
 
     @Override
     public void run() {
-        context.team().share(domain.n(), domain.points(), (worker, from, to) -> {
+        context.workerPool().share(domain.n(), domain.points(), (worker, from, to) -> {
             int size = pixels * domain.c();
-            Workbench bench = context.benches().get(worker);
-            float[] image = bench.image(0, size);
+            ThreadScratch threadScratch = context.threadScratches().get(worker);
+            float[] image = threadScratch.image(0, size);
             int[] sources = new int[pixels];
             Arrays.setAll(sources, pixel -> pixel);
             for (int slot = from; slot < to; slot++) {
                 Arrays.fill(image, 0, size, 0);
                 if (pick(slot, GatherStep.ROW) >= 0) {
-                    fill(slot, planes(slot, bench), sources, image);
+                    fill(slot, planes(slot, threadScratch), sources, image);
                 }
                 output.write((long) slot * size, image, 0, size);
             }
@@ -61,11 +61,11 @@ final class GatherKernel implements Runnable {
     }
 
     /** The slot's row as it is stored, but at the domain's height and width. */
-    private float[] planes(int slot, Workbench bench) {
+    private float[] planes(int slot, ThreadScratch threadScratch) {
         GatherStep.Source source = step.stored();
         int area = source.height() * source.width();
         int size = area * step.channels();
-        float[] stored = bench.image(1, size);
+        float[] stored = threadScratch.image(1, size);
         rows.read((long) pick(slot, GatherStep.ROW) * size, stored, 0, size);
         if (step.source() == null) {
             return stored;
@@ -73,7 +73,7 @@ final class GatherKernel implements Runnable {
         Resampling down = new Resampling(pick(slot, GatherStep.BOX_TOP), pick(slot, GatherStep.BOX_HEIGHT), domain.h());
         Resampling across =
                 new Resampling(pick(slot, GatherStep.BOX_LEFT), pick(slot, GatherStep.BOX_WIDTH), domain.w());
-        float[] resized = bench.image(2, pixels * step.channels());
+        float[] resized = threadScratch.image(2, pixels * step.channels());
         for (int c = 0; c < step.channels(); c++) {
             Resampling.resize(down, across, stored, c * area, source.width(), resized, c * pixels);
         }

@@ -20,20 +20,20 @@ final class Gelu {
 
     private Gelu() {}
 
-    static void value(float[] x, float[] result, int size, Workbench bench) {
-        float[] distance = bench.floats(1);
-        float[] density = bench.floats(2);
-        tail(x, distance, density, result, size, bench.floats(0));
+    static void value(float[] x, float[] result, int size, ThreadScratch threadScratch) {
+        float[] distance = threadScratch.floats(1);
+        float[] density = threadScratch.floats(2);
+        tail(x, distance, density, result, size, threadScratch.floats(0));
         for (int i = 0; i < size; i++) {
             result[i] *= density[i] * distance[i];
         }
         positivePartLess(x, result, size);
     }
 
-    static void slope(float[] x, float[] result, int size, Workbench bench) {
-        float[] distance = bench.floats(1);
-        float[] density = bench.floats(2);
-        tail(x, distance, density, result, size, bench.floats(0));
+    static void slope(float[] x, float[] result, int size, ThreadScratch threadScratch) {
+        float[] distance = threadScratch.floats(1);
+        float[] density = threadScratch.floats(2);
+        tail(x, distance, density, result, size, threadScratch.floats(0));
         for (int i = 0; i < size; i++) {
             result[i] = (result[i] - distance[i]) * density[i];
         }
@@ -105,7 +105,7 @@ final class Gelu {
     /** The slope at x is 1 less that at -x. At an infinity it is NaN, as in the reference. */
     private static void mirror(float[] x, float[] result, int size) {
         for (int i = 0; i < size; i++) {
-            result[i] += Floats.step(x[i]) * (1 - 2 * result[i]) + 0 * x[i];
+            result[i] += FloatTiles.step(x[i]) * (1 - 2 * result[i]) + 0 * x[i];
         }
     }
 }

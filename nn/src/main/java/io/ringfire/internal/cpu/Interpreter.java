@@ -15,22 +15,22 @@ import org.jspecify.annotations.Nullable;
  * is a scalar, and a choice on such a condition costs nothing.
  */
 final class Interpreter<T> {
-    private final Arithmetic<T> arithmetic;
-    private final Workbench bench;
+    private final TileArithmetic<T> arithmetic;
+    private final ThreadScratch threadScratch;
     private final List<Term> terms = new ArrayList<>();
     private final List<Term> roots;
-    private int nextTile = Workbench.TEMPORARIES;
+    private int nextTile = ThreadScratch.TEMPORARIES;
 
-    Interpreter(List<Expr> expressions, Tiling tiling, Arithmetic<T> arithmetic, Workbench bench, Context context) {
+    Interpreter(List<Expr> expressions, CacheTiling tiling, TileArithmetic<T> arithmetic, ThreadScratch threadScratch, KernelContext context) {
         this.arithmetic = arithmetic;
-        this.bench = bench;
+        this.threadScratch = threadScratch;
         Tape tape = new Tape(expressions);
         for (Expr node : tape.nodes()) {
             if (node instanceof Expr.Apply apply) {
                 terms.add(new Call(apply.fn(), find(apply.arguments(), tape)));
             } else if (node instanceof Expr.Load load) {
-                Cells cells = context.cells(load.view().slice());
-                terms.add(new Load(new Access<>(load.view(), cells, tiling.box(), arithmetic, bench)));
+                TypedMemory memory = context.memory(load.view().slice());
+                terms.add(new Load(new TileAccess<>(load.view(), memory, tiling.box(), arithmetic, threadScratch)));
             } else if (node instanceof Expr.Index index) {
                 terms.add(new Coordinate(index));
             } else {
@@ -46,7 +46,7 @@ final class Interpreter<T> {
 
     /** A tile of the bench that no node uses. */
     T spareTile() {
-        return arithmetic.tile(bench, nextTile++);
+        return arithmetic.tile(threadScratch, nextTile++);
     }
 
     /** Starts a task: since the last one, both memory and the bench's tiles may have changed. */
@@ -57,7 +57,7 @@ final class Interpreter<T> {
         }
     }
 
-    void moveTo(Tiling.Tile tile) {
+    void moveTo(CacheTiling.Tile tile) {
         for (Term term : terms) {
             term.update(tile);
         }
@@ -80,7 +80,7 @@ final class Interpreter<T> {
         boolean uniform;
         double scalar;
 
-        abstract void update(Tiling.Tile tile);
+        abstract void update(CacheTiling.Tile tile);
 
         /** Whether it is always 0 or 1. */
         boolean isTruth() {
@@ -123,22 +123,22 @@ final class Interpreter<T> {
         }
 
         @Override
-        void update(Tiling.Tile tile) {
+        void update(CacheTiling.Tile tile) {
             becomeScalar(value);
         }
     }
 
     private final class Load extends Term {
-        private final Access<T> access;
+        private final TileAccess<T> access;
         private long lastFirst;
         private int lastPhase;
 
-        Load(Access<T> access) {
+        Load(TileAccess<T> access) {
             this.access = access;
         }
 
         @Override
-        void update(Tiling.Tile tile) {
+        void update(CacheTiling.Tile tile) {
             long first = access.first(tile);
             long span = access.span(tile, first);
             int phase = access.phase(tile);
@@ -161,7 +161,7 @@ final class Interpreter<T> {
         }
 
         @Override
-        void update(Tiling.Tile tile) {
+        void update(CacheTiling.Tile tile) {
             Domain shape = tile.shape();
             switch (index.axis()) {
                 case N -> update(tile.n(), shape.n(), shape.h() * shape.w() * shape.c(), tile.size());
@@ -204,7 +204,7 @@ final class Interpreter<T> {
         }
 
         @Override
-        void update(Tiling.Tile tile) {
+        void update(CacheTiling.Tile tile) {
             int size = tile.size();
             boolean sameInputs = !a.changed && !b.changed && !c.changed;
             chosen = null;
@@ -219,9 +219,9 @@ final class Interpreter<T> {
 
         private void compute(int size) {
             if (fn == Fn.SELECT && a.isTruth()) {
-                arithmetic.selectByTruth(a.values(size), b.values(size), c.values(size), own, size, bench);
+                arithmetic.selectByTruth(a.values(size), b.values(size), c.values(size), own, size, threadScratch);
             } else {
-                arithmetic.apply(fn, a.values(size), b.values(size), c.values(size), own, size, bench);
+                arithmetic.apply(fn, a.values(size), b.values(size), c.values(size), own, size, threadScratch);
             }
         }
 

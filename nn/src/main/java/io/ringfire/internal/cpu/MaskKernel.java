@@ -7,23 +7,23 @@ import io.ringfire.internal.plan.MaskStep;
 /** {@link MaskStep}, a slot at a time. */
 final class MaskKernel implements Runnable {
     private final MaskStep step;
-    private final Context context;
-    private final Cells picks;
-    private final Cells mask;
+    private final KernelContext context;
+    private final TypedMemory picks;
+    private final TypedMemory mask;
 
-    MaskKernel(MaskStep step, Context context) {
+    MaskKernel(MaskStep step, KernelContext context) {
         this.step = step;
         this.context = context;
-        picks = context.cells(step.picks());
-        mask = context.cells(step.mask());
+        picks = context.memory(step.picks());
+        mask = context.memory(step.mask());
     }
 
     @Override
     public void run() {
         Domain domain = step.domain();
         int size = domain.h() * domain.w() * domain.c();
-        context.team().share(domain.n(), domain.points(), (worker, from, to) -> {
-            float[] kept = context.benches().get(worker).image(0, size);
+        context.workerPool().share(domain.n(), domain.points(), (worker, from, to) -> {
+            float[] kept = context.threadScratches().get(worker).image(0, size);
             for (int slot = from; slot < to; slot++) {
                 draw(step.seed((int) picks.get((long) slot * GatherStep.PICK_FIELDS + GatherStep.KEY)), kept);
                 mask.write((long) slot * size, kept, 0, size);

@@ -40,7 +40,7 @@ final class NativeMemory implements Memory {
                 "this machine has no room for another %d MiB; lower the batch size or add workers",
                 bytes >> 20);
         LIVE_BYTES.addAndGet(bytes);
-        address = Scratch.aligned(block);
+        address = SharedScratch.aligned(block);
         askForHugePages();
         Pointer start = new Pointer(address);
         start.clear(bytes);

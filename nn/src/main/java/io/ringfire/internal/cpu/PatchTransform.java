@@ -51,46 +51,46 @@ final class PatchTransform {
                 .toArray(double[][]::new));
     }
 
-    void apply(Place source, Place target, int size, Workbench bench) {
+    void apply(Place source, Place target, int size, ThreadScratch threadScratch) {
         int side = matrix[0].length;
         // The bench's first tiles hold one column of the patch, and each further line of them a row of the half result.
         for (int x = 0; x < side; x++) {
             for (int y = 0; y < side; y++) {
-                source.move(y, x, bench.floats(y));
+                source.move(y, x, threadScratch.floats(y));
             }
             for (int y = 0; y < rows.length; y++) {
-                combine(rows[y], bench, 0, bench.floats((y + 1) * side + x), size);
+                combine(rows[y], threadScratch, 0, threadScratch.floats((y + 1) * side + x), size);
             }
         }
-        float[] result = bench.floats(0);
+        float[] result = threadScratch.floats(0);
         for (int y = 0; y < rows.length; y++) {
             for (int x = 0; x < rows.length; x++) {
-                combine(rows[x], bench, (y + 1) * side, result, size);
+                combine(rows[x], threadScratch, (y + 1) * side, result, size);
                 target.move(y, x, result);
             }
         }
     }
 
-    private static void combine(Row row, Workbench bench, int first, float[] result, int size) {
+    private static void combine(Row row, ThreadScratch threadScratch, int first, float[] result, int size) {
         int[] at = row.columns;
         float[] by = row.factors;
-        float[] a = bench.floats(first + at[0]);
+        float[] a = threadScratch.floats(first + at[0]);
         int done = 1;
         if (at.length < 3) {
             scale(a, by[0], result, size);
         } else {
-            float[] b = bench.floats(first + at[1]);
-            float[] c = bench.floats(first + at[2]);
+            float[] b = threadScratch.floats(first + at[1]);
+            float[] c = threadScratch.floats(first + at[2]);
             if (at.length == 3) {
                 three(a, b, c, by, result, size);
                 done = 3;
             } else {
-                four(a, b, c, bench.floats(first + at[3]), by, result, size);
+                four(a, b, c, threadScratch.floats(first + at[3]), by, result, size);
                 done = 4;
             }
         }
         for (int i = done; i < at.length; i++) {
-            addScaled(bench.floats(first + at[i]), by[i], result, size);
+            addScaled(threadScratch.floats(first + at[i]), by[i], result, size);
         }
     }
 

@@ -10,10 +10,10 @@ import java.util.Arrays;
  * @param grid has a patch for each square of its pixels
  * @param top how far the first patch starts above the tensor
  */
-record Patches(Cells cells, Domain shape, Domain grid, int top, int left) {
+record Patches(TypedMemory memory, Domain shape, Domain grid, int top, int left) {
     /** With no margin. */
-    static Patches of(Cells cells, Domain shape) {
-        return new Patches(cells, shape, shape, 0, 0);
+    static Patches of(TypedMemory memory, Domain shape) {
+        return new Patches(memory, shape, shape, 0, 0);
     }
 
     static long count(Domain grid) {
@@ -21,7 +21,7 @@ record Patches(Cells cells, Domain shape, Domain grid, int top, int left) {
     }
 
     private static int along(int pixels) {
-        return Tiling.divideUp(pixels, Winograd.OUTPUTS);
+        return CacheTiling.divideUp(pixels, Winograd.OUTPUTS);
     }
 
     int count() {
@@ -37,7 +37,7 @@ record Patches(Cells cells, Domain shape, Domain grid, int top, int left) {
                 if (index < 0) {
                     Arrays.fill(tile, i * channels, (i + 1) * channels, 0);
                 } else {
-                    cells.read(index, tile, i * channels, channels);
+                    memory.read(index, tile, i * channels, channels);
                 }
             }
         };
@@ -49,7 +49,7 @@ record Patches(Cells cells, Domain shape, Domain grid, int top, int left) {
             for (int i = 0; i < count; i++) {
                 long index = index(first + i, y, x);
                 if (index >= 0) {
-                    cells.write(index, tile, i * channels, channels);
+                    memory.write(index, tile, i * channels, channels);
                 }
             }
         };

@@ -8,42 +8,42 @@ import org.jspecify.annotations.Nullable;
 
 /** {@link PoolGradientStep}, a row at a time. */
 final class PoolGradientKernel implements Runnable {
-    private final Context context;
+    private final KernelContext context;
     private final Domain input;
-    private final Taps taps;
-    private final Cells outputGradient;
-    private final @Nullable Cells winners;
-    private final Cells inputGradient;
+    private final PoolWindows taps;
+    private final TypedMemory outputGradient;
+    private final @Nullable TypedMemory winners;
+    private final TypedMemory inputGradient;
 
-    PoolGradientKernel(PoolGradientStep step, Context context) {
+    PoolGradientKernel(PoolGradientStep step, KernelContext context) {
         this.context = context;
         input = step.pooling().input();
-        taps = new Taps(step.pooling(), 1);
-        outputGradient = context.cells(step.outputGradient());
+        taps = new PoolWindows(step.pooling(), 1);
+        outputGradient = context.memory(step.outputGradient());
         Slice winnerSlice = step.winners();
-        winners = winnerSlice == null ? null : context.cells(winnerSlice);
-        inputGradient = context.cells(step.inputGradient());
+        winners = winnerSlice == null ? null : context.memory(winnerSlice);
+        inputGradient = context.memory(step.inputGradient());
     }
 
     @Override
     public void run() {
-        context.team().share(input.n(), input.points(), (worker, from, to) -> {
+        context.workerPool().share(input.n(), input.points(), (worker, from, to) -> {
             for (int row = from; row < to; row++) {
-                spread(row, context.benches().get(worker));
+                spread(row, context.threadScratches().get(worker));
             }
         });
     }
 
-    private void spread(long row, Workbench bench) {
-        float[] sums = bench.image(0, taps.padding + taps.run);
-        float[] gradient = bench.floats(0);
-        float[] winner = bench.floats(1);
+    private void spread(long row, ThreadScratch threadScratch) {
+        float[] sums = threadScratch.image(0, taps.padding + taps.run);
+        float[] gradient = threadScratch.floats(0);
+        float[] winner = threadScratch.floats(1);
         Arrays.fill(sums, 0, taps.padding + taps.run, 0);
         for (int first = 0; first < taps.outputSize; first += taps.stride) {
             int size = Math.min(taps.stride, taps.outputSize - first);
             outputGradient.read(row * taps.outputSize + first, gradient, 0, size);
             if (winners == null) {
-                Floats.divide(gradient, taps.positions(), size);
+                FloatTiles.divide(gradient, taps.positions(), size);
                 for (int position = 0; position < taps.positions(); position++) {
                     taps.scatterAdd(gradient, position, first, size, sums);
                 }

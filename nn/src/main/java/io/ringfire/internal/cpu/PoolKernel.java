@@ -9,29 +9,29 @@ import org.jspecify.annotations.Nullable;
 
 /** {@link PoolStep}. It evaluates a block of rows, then folds each position of the window into a tile of outputs. */
 final class PoolKernel implements Runnable {
-    private final Team team;
-    private final Tiling tiling;
-    private final Taps taps;
+    private final WorkerPool workerPool;
+    private final CacheTiling tiling;
+    private final PoolWindows taps;
     private final boolean average;
-    private final Cells output;
-    private final @Nullable Cells winners;
+    private final TypedMemory output;
+    private final @Nullable TypedMemory winners;
     private final List<Worker> workers;
 
-    PoolKernel(PoolStep step, Context context) {
-        team = context.team();
-        tiling = Tiling.of(step.pooling().input());
-        taps = new Taps(step.pooling(), tiling.box().n());
+    PoolKernel(PoolStep step, KernelContext context) {
+        workerPool = context.workerPool();
+        tiling = CacheTiling.of(step.pooling().input());
+        taps = new PoolWindows(step.pooling(), tiling.box().n());
         average = step.pooling().kind() == PoolOp.Kind.AVERAGE;
-        output = context.cells(step.output());
+        output = context.memory(step.output());
         Slice winnerSlice = step.winners();
-        winners = winnerSlice == null ? null : context.cells(winnerSlice);
-        workers = context.forEachWorker(bench ->
-                new Worker(bench, new Interpreter<>(List.of(step.value()), tiling, Floats.ARITHMETIC, bench, context)));
+        winners = winnerSlice == null ? null : context.memory(winnerSlice);
+        workers = context.forEachWorker(threadScratch ->
+                new Worker(threadScratch, new Interpreter<>(List.of(step.value()), tiling, FloatTiles.ARITHMETIC, threadScratch, context)));
     }
 
     @Override
     public void run() {
-        team.share(
+        workerPool.share(
                 tiling.rowBlocks(),
                 tiling.domain().points(),
                 (worker, from, to) -> workers.get(worker).pool(from, to));
@@ -45,15 +45,15 @@ final class PoolKernel implements Runnable {
     }
 
     private final class Worker {
-        private final Workbench bench;
+        private final ThreadScratch threadScratch;
         private final Interpreter<float[]> interpreter;
         private final float[] result;
         private final float[] winner;
         private final float[] tap;
         private final float[] beaten;
 
-        Worker(Workbench bench, Interpreter<float[]> interpreter) {
-            this.bench = bench;
+        Worker(ThreadScratch threadScratch, Interpreter<float[]> interpreter) {
+            this.threadScratch = threadScratch;
             this.interpreter = interpreter;
             result = interpreter.spareTile();
             winner = interpreter.spareTile();
@@ -62,7 +62,7 @@ final class PoolKernel implements Runnable {
         }
 
         void pool(int fromBlock, int toBlock) {
-            float[] input = bench.image(0, taps.padding + taps.run);
+            float[] input = threadScratch.image(0, taps.padding + taps.run);
             Arrays.fill(input, taps.padding, taps.padding + taps.run, average ? 0 : Float.NEGATIVE_INFINITY);
             interpreter.forget();
             for (int block = fromBlock; block < toBlock; block++) {
@@ -88,7 +88,7 @@ final class PoolKernel implements Runnable {
             int tiles = tiling.tilesPerRowBlock();
             int filled = 0;
             for (int i = 0; i < tiles; i++) {
-                Tiling.Tile tile = tiling.tile(block * tiles + i);
+                CacheTiling.Tile tile = tiling.tile(block * tiles + i);
                 interpreter.moveTo(tile);
                 System.arraycopy(interpreter.values(0, tile.size()), 0, input, filled, tile.size());
                 filled += tile.size();
@@ -100,9 +100,9 @@ final class PoolKernel implements Runnable {
             taps.gather(input, 0, first, size, result);
             for (int position = 1; position < taps.positions(); position++) {
                 taps.gather(input, position, first, size, tap);
-                Floats.ARITHMETIC.add(tap, result, size);
+                FloatTiles.ARITHMETIC.add(tap, result, size);
             }
-            Floats.divide(result, taps.positions(), size);
+            FloatTiles.divide(result, taps.positions(), size);
         }
 
         private void maximum(float[] input, int first, int size) {
@@ -111,13 +111,13 @@ final class PoolKernel implements Runnable {
             for (int position = 1; position < taps.positions(); position++) {
                 taps.gather(input, position, first, size, tap);
                 if (winners != null) {
-                    Floats.less(result, tap, beaten, size);
+                    FloatTiles.less(result, tap, beaten, size);
                     replace(winner, beaten, position, size);
                 }
-                Floats.max(result, tap, result, size);
+                FloatTiles.max(result, tap, result, size);
             }
             // A NaN, or an infinity such as padding, may defeat the arithmetic comparison and leave NaN.
-            if (!Floats.allFinite(winner, size, bench)) {
+            if (!FloatTiles.allFinite(winner, size, threadScratch)) {
                 for (int i = 0; i < size; i++) {
                     if (Float.isNaN(winner[i])) {
                         winner[i] = firstHolding(result[i], input, first + i);

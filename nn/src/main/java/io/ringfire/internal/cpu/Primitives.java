@@ -34,12 +34,12 @@ final class Primitives implements AutoCloseable {
     private final Map<Reorder, Primitive> reorders = new HashMap<>();
     private final Map<Convolution, Primitive> convolutions = new HashMap<>();
     private final Resources handles = new Resources();
-    private final Scratch scratch;
+    private final SharedScratch scratch;
     private final long engine;
     private final long attributes;
     private final long[] streams;
 
-    Primitives(int workers, Scratch scratch) {
+    Primitives(int workers, SharedScratch scratch) {
         this.scratch = scratch;
         engine = own(
                 "open the CPU",
@@ -253,7 +253,7 @@ final class Primitives implements AutoCloseable {
                     Dnnl::dnnl_primitive_destroy);
             numbers = IntStream.concat(Arrays.stream(tensors), IntStream.of(Dnnl.ARG_SCRATCHPAD))
                     .toArray();
-            scratch.reserve(Scratch.Use.SCRATCHPAD, bytes(tensors.length));
+            scratch.reserve(SharedScratch.Use.SCRATCHPAD, bytes(tensors.length));
             Arrays.setAll(arguments, worker -> bind());
         }
 
@@ -288,7 +288,7 @@ final class Primitives implements AutoCloseable {
         void run(int worker, long... addresses) {
             long[] pairs = arguments[worker];
             for (int i = 0; i < numbers.length; i++) {
-                long address = i < addresses.length ? addresses[i] : scratch.address(Scratch.Use.SCRATCHPAD, worker);
+                long address = i < addresses.length ? addresses[i] : scratch.address(SharedScratch.Use.SCRATCHPAD, worker);
                 Dnnl.check(Dnnl.dnnl_memory_set_data_handle(pairs[2 * i + 1], address), "take an address");
             }
             Dnnl.check(

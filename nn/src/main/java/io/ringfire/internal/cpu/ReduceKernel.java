@@ -19,9 +19,9 @@ final class ReduceKernel<T> implements Runnable {
     }
 
     private final ReduceStep step;
-    private final Arithmetic<T> arithmetic;
-    private final Team team;
-    private final Tiling tiling;
+    private final TileArithmetic<T> arithmetic;
+    private final WorkerPool workerPool;
+    private final CacheTiling tiling;
     private final Sink sink;
     private final int sums;
     private final List<Worker> workers;
@@ -31,33 +31,33 @@ final class ReduceKernel<T> implements Runnable {
     /** If groups are cut: the totals, [sums, channels], of each part of each group. */
     private final double[][] partTotals;
 
-    ReduceKernel(ReduceStep step, Arithmetic<T> arithmetic, Context context) {
+    ReduceKernel(ReduceStep step, TileArithmetic<T> arithmetic, KernelContext context) {
         this(step, arithmetic, context, targets(step, context));
     }
 
     /** Hands the totals to a sink, and leaves the step's targets alone. */
-    ReduceKernel(ReduceStep step, Arithmetic<T> arithmetic, Context context, Sink sink) {
+    ReduceKernel(ReduceStep step, TileArithmetic<T> arithmetic, KernelContext context, Sink sink) {
         this.step = step;
         this.sink = sink;
         this.arithmetic = arithmetic;
-        team = context.team();
+        workerPool = context.workerPool();
         Domain domain = step.domain();
         channels = domain.c();
         boolean oneGroup = step.shift() / step.groupSize() == (domain.n() - 1 + step.shift()) / step.groupSize();
-        tiling = oneGroup ? Tiling.of(domain) : Tiling.of(domain).alignedTo(gcd(step.groupSize(), step.shift()));
+        tiling = oneGroup ? CacheTiling.of(domain) : CacheTiling.of(domain).alignedTo(gcd(step.groupSize(), step.shift()));
         sums = step.sums().size();
-        workers = context.forEachWorker(bench -> new Worker(bench, context));
-        parts = Tiling.divideUp(team.tasksFor(domain.points()), step.groups());
+        workers = context.forEachWorker(threadScratch -> new Worker(threadScratch, context));
+        parts = CacheTiling.divideUp(workerPool.tasksFor(domain.points()), step.groups());
         partTotals = new double[parts == 1 ? 0 : step.groups() * parts][sums * channels];
     }
 
-    private static Sink targets(ReduceStep step, Context context) {
-        List<Cells> targets =
-                step.sums().stream().map(sum -> context.cells(sum.target())).toList();
+    private static Sink targets(ReduceStep step, KernelContext context) {
+        List<TypedMemory> targets =
+                step.sums().stream().map(sum -> context.memory(sum.target())).toList();
         int channels = step.domain().c();
         return (group, totals) -> {
             for (int i = 0; i < targets.size(); i++) {
-                Doubles.ARITHMETIC.write(targets.get(i), (long) group * channels, totals, i * channels, channels);
+                DoubleTiles.ARITHMETIC.write(targets.get(i), (long) group * channels, totals, i * channels, channels);
             }
         };
     }
@@ -69,20 +69,20 @@ final class ReduceKernel<T> implements Runnable {
     @Override
     public void run() {
         if (parts == 1) {
-            team.share(
+            workerPool.share(
                     step.groups(),
                     step.domain().points(),
                     (worker, from, to) -> workers.get(worker).sumGroups(from, to));
             return;
         }
-        team.run(partTotals.length, (worker, i) -> {
+        workerPool.run(partTotals.length, (worker, i) -> {
             workers.get(worker).interpreter.forget();
             workers.get(worker).sumPart(i / parts, i % parts, partTotals[i]);
         });
         for (int group = 0; group < step.groups(); group++) {
             double[] totals = partTotals[group * parts];
             for (int part = 1; part < parts; part++) {
-                Doubles.ARITHMETIC.add(partTotals[group * parts + part], totals, totals.length);
+                DoubleTiles.ARITHMETIC.add(partTotals[group * parts + part], totals, totals.length);
             }
             sink.store(group, totals);
         }
@@ -91,20 +91,20 @@ final class ReduceKernel<T> implements Runnable {
     /** The first tile of a group, counted within one block of channels. */
     private int firstTile(int group) {
         long row = Math.min(step.domain().n(), Math.max(0, (long) group * step.groupSize() - step.shift()));
-        int rowBlock = row == 0 ? 0 : Tiling.divideUp((int) row, tiling.box().n());
+        int rowBlock = row == 0 ? 0 : CacheTiling.divideUp((int) row, tiling.box().n());
         return rowBlock * (tiling.tilesPerRowBlock() / tiling.channelBlocks());
     }
 
     private final class Worker {
         final Interpreter<T> interpreter;
         private final List<T> shortSums;
-        private final List<Access<T>> stores;
+        private final List<TileAccess<T>> stores;
         private final double[] groupTotals = new double[sums * channels];
 
-        Worker(Workbench bench, Context context) {
-            interpreter = new Interpreter<>(step.values(), tiling, arithmetic, bench, context);
+        Worker(ThreadScratch threadScratch, KernelContext context) {
+            interpreter = new Interpreter<>(step.values(), tiling, arithmetic, threadScratch, context);
             shortSums = Stream.generate(interpreter::spareTile).limit(sums).toList();
-            stores = Access.ofStores(step, tiling, arithmetic, bench, context);
+            stores = TileAccess.ofStores(step, tiling, arithmetic, threadScratch, context);
         }
 
         void sumGroups(int from, int to) {
@@ -119,9 +119,9 @@ final class ReduceKernel<T> implements Runnable {
             Arrays.fill(totals, 0);
             int first = firstTile(group);
             int count = firstTile(group + 1) - first;
-            int end = first + Team.boundary(count, parts, part + 1);
+            int end = first + WorkerPool.boundary(count, parts, part + 1);
             for (int block = 0; block < tiling.channelBlocks(); block++) {
-                for (int from = first + Team.boundary(count, parts, part); from < end; from += MAX_SHORT_SUM) {
+                for (int from = first + WorkerPool.boundary(count, parts, part); from < end; from += MAX_SHORT_SUM) {
                     addTiles(block, from, Math.min(end, from + MAX_SHORT_SUM), totals);
                 }
             }
@@ -133,7 +133,7 @@ final class ReduceKernel<T> implements Runnable {
             int size = (int) tiling.box().points() / tiling.box().c() * columns;
             shortSums.forEach(sum -> arithmetic.fill(sum, 0, size, 0));
             for (int number = from; number < to; number++) {
-                Tiling.Tile tile = tiling.tile(number * tiling.channelBlocks() + block);
+                CacheTiling.Tile tile = tiling.tile(number * tiling.channelBlocks() + block);
                 interpreter.moveTo(tile);
                 for (int i = 0; i < shortSums.size(); i++) {
                     arithmetic.add(interpreter.values(i, tile.size()), shortSums.get(i), tile.size());

@@ -30,7 +30,7 @@ record RowSplit(ConvolutionStep.Geometry geometry, int parts) {
     }
 
     private int firstRow(int part) {
-        return Team.boundary(geometry.input().n(), parts, part);
+        return WorkerPool.boundary(geometry.input().n(), parts, part);
     }
 
     /** The index of a part's first element in the input. */

@@ -45,10 +45,10 @@ final class WinogradKernel implements Runnable {
     }
 
     private interface Strip {
-        void transform(int patch, int count, Workbench bench);
+        void transform(int patch, int count, ThreadScratch threadScratch);
     }
 
-    private final Context context;
+    private final KernelContext context;
     private final ConvolutionStep.Pass pass;
     private final Patches x;
     private final Patches w;
@@ -65,12 +65,12 @@ final class WinogradKernel implements Runnable {
                         .allMatch(window ->
                                 window.size() == Winograd.TAPS && window.stride() == 1 && window.dilation() == 1)
                 && Math.min(geometry.input().c(), output.c()) >= MIN_CHANNELS
-                && Math.max(geometry.input().c(), output.c()) <= Tiling.CAPACITY
+                && Math.max(geometry.input().c(), output.c()) <= CacheTiling.CAPACITY
                 && patches >= MIN_PATCHES
                 && (double) output.points() / output.c() >= MIN_COVER * Winograd.OUTPUTS * Winograd.OUTPUTS * patches;
     }
 
-    WinogradKernel(ConvolutionStep step, Context context) {
+    WinogradKernel(ConvolutionStep step, KernelContext context) {
         this.context = context;
         pass = step.pass();
         ConvolutionStep.Geometry geometry = step.geometry();
@@ -78,20 +78,20 @@ final class WinogradKernel implements Runnable {
         Domain output = geometry.output();
         int top = geometry.height().padding();
         int left = geometry.width().padding();
-        w = Patches.of(context.cells(step.w()), geometry.filter());
+        w = Patches.of(context.memory(step.w()), geometry.filter());
         if (pass == ConvolutionStep.Pass.DATA_GRADIENT) {
             int reach = Winograd.TAPS - 1;
-            x = Patches.of(context.cells(step.x()), input);
-            y = new Patches(context.cells(step.y()), output, input, reach - top, reach - left);
+            x = Patches.of(context.memory(step.x()), input);
+            y = new Patches(context.memory(step.y()), output, input, reach - top, reach - left);
         } else {
-            x = new Patches(context.cells(step.x()), input, output, top, left);
-            y = Patches.of(context.cells(step.y()), output);
+            x = new Patches(context.memory(step.x()), input, output, top, left);
+            y = Patches.of(context.memory(step.y()), output);
         }
-        int block = Tiling.divideUp(x.count(), Tiling.divideUp(x.count(), BLOCK_PATCHES));
+        int block = CacheTiling.divideUp(x.count(), CacheTiling.divideUp(x.count(), BLOCK_PATCHES));
         ws = new Matrices(0, output.c(), input.c());
         xs = new Matrices(ws.end(), block, input.c());
         ys = new Matrices(xs.end(), block, output.c());
-        context.scratch().reserve(Scratch.Use.SHARED, ys.end() * Float.BYTES);
+        context.scratch().reserve(SharedScratch.Use.SHARED, ys.end() * Float.BYTES);
     }
 
     @Override
@@ -128,45 +128,45 @@ final class WinogradKernel implements Runnable {
     }
 
     private void enter(PatchTransform transform, Patches source, int first, int count, Matrices target) {
-        Cells shared = context.scratch().shared();
-        inStrips(count, target.channels(), (patch, patches, bench) -> {
+        TypedMemory shared = context.scratch().shared();
+        inStrips(count, target.channels(), (patch, patches, threadScratch) -> {
             int size = patches * target.channels();
             transform.apply(
                     source.reader(first + patch, patches),
                     (down, across, tile) -> shared.write(target.index(down, across, patch), tile, 0, size),
                     size,
-                    bench);
+                    threadScratch);
         });
     }
 
     private void leave(PatchTransform transform, Matrices source, Patches target, int first, int count) {
-        Cells shared = context.scratch().shared();
-        inStrips(count, source.channels(), (patch, patches, bench) -> {
+        TypedMemory shared = context.scratch().shared();
+        inStrips(count, source.channels(), (patch, patches, threadScratch) -> {
             int size = patches * source.channels();
             transform.apply(
                     (down, across, tile) -> shared.read(source.index(down, across, patch), tile, 0, size),
                     target.writer(first + patch, patches),
                     size,
-                    bench);
+                    threadScratch);
         });
     }
 
     /** Shares out the patches, as many at a time as fit a tile. */
     private void inStrips(int patches, int channels, Strip strip) {
-        int each = Tiling.CAPACITY / channels;
-        context.team()
+        int each = CacheTiling.CAPACITY / channels;
+        context.workerPool()
                 .run(
-                        Tiling.divideUp(patches, each),
+                        CacheTiling.divideUp(patches, each),
                         (worker, i) -> strip.transform(
                                 i * each,
                                 Math.min(each, patches - i * each),
-                                context.benches().get(worker)));
+                                context.threadScratches().get(worker)));
     }
 
     /** At each place, c = a b + kept c. As in BLAS, {@code forms} has N for a factor as it is, and T for its transpose. */
     private void multiply(String forms, Matrices a, Matrices b, Matrices c, int rows, int terms, float kept) {
-        Cells shared = context.scratch().shared();
-        context.team()
+        TypedMemory shared = context.scratch().shared();
+        context.workerPool()
                 .run(
                         PLACES,
                         (worker, place) -> Dnnl.check(

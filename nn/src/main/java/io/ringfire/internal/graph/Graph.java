@@ -29,16 +29,16 @@ public final class Graph implements Serializable {
     private final Map<String, Node> nodes = new LinkedHashMap<>();
     private final Map<String, String> outputs;
     private final List<String> cuts;
-    private final Views views;
+    private final TestTimeAugmentation views;
     private final Map<String, Shape> shapes = new HashMap<>();
 
     /** {@code outputs} maps each output's name to its node's. */
     public Graph(List<Node> order, Map<String, String> outputs) {
-        this(order, outputs, List.of(), Views.NONE);
+        this(order, outputs, List.of(), TestTimeAugmentation.NONE);
     }
 
     /** {@code cuts} are the layers after which {@link Cuts} prefers to cut. */
-    public Graph(List<Node> order, Map<String, String> outputs, List<String> cuts, Views views) {
+    public Graph(List<Node> order, Map<String, String> outputs, List<String> cuts, TestTimeAugmentation views) {
         this.views = views;
         require(cuts.stream().allMatch(Objects::nonNull), "a cut names no layer");
         this.cuts = List.copyOf(cuts);
@@ -124,11 +124,11 @@ public final class Graph implements Serializable {
         return cuts;
     }
 
-    public Views views() {
+    public TestTimeAugmentation views() {
         return views;
     }
 
-    public Graph withViews(Views others) {
+    public Graph withViews(TestTimeAugmentation others) {
         return new Graph(nodes(), outputs, cuts, others);
     }
 

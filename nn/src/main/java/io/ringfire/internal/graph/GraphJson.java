@@ -49,7 +49,7 @@ public final class GraphJson {
             Map<String, String> outputs,
             @MayBeAbsent @Nullable String trained,
             @MayBeAbsent @Nullable List<String> cutAfter,
-            @MayBeAbsent @Nullable Views testTimeAugmentation) {}
+            @MayBeAbsent @Nullable TestTimeAugmentation testTimeAugmentation) {}
 
     private record Layer(
             String name,
@@ -85,7 +85,7 @@ public final class GraphJson {
                 graph.outputs(),
                 trained,
                 graph.cuts().isEmpty() ? null : graph.cuts(),
-                graph.views().equals(Views.NONE) ? null : graph.views()));
+                graph.views().equals(TestTimeAugmentation.NONE) ? null : graph.views()));
     }
 
     /** {@code what} names the document in messages. */
@@ -102,7 +102,7 @@ public final class GraphJson {
                     nodes,
                     trainedFirst(document),
                     Objects.requireNonNullElse(document.cutAfter(), List.of()),
-                    Objects.requireNonNullElse(document.testTimeAugmentation(), Views.NONE));
+                    Objects.requireNonNullElse(document.testTimeAugmentation(), TestTimeAugmentation.NONE));
         } catch (BadInputException e) {
             throw new BadInputException(what + ": " + e.getMessage(), e);
         }

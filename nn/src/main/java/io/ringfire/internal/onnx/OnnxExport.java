@@ -7,7 +7,7 @@ import io.ringfire.internal.graph.InputOp;
 import io.ringfire.internal.graph.Node;
 import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.graph.Shape;
-import io.ringfire.internal.graph.Views;
+import io.ringfire.internal.graph.TestTimeAugmentation;
 import io.ringfire.internal.weights.TrainedNetwork;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -21,7 +21,7 @@ import java.util.stream.IntStream;
 /** A trained network as an ONNX graph: raw values in, and out what its first output means, then its other outputs. */
 public final class OnnxExport {
     /** An output that a function makes of the network's first. */
-    private record Head(String name, Shape shape, BiFunction<Scope, String, String> function) {}
+    private record Head(String name, Shape shape, BiFunction<LayerScope, String, String> function) {}
 
     private OnnxExport() {}
 
@@ -66,9 +66,9 @@ public final class OnnxExport {
 
         Map<String, String> stored = new HashMap<>();
         Map<String, String> values =
-                translate(trained, nodes, onnx, stored, input -> standardise(new Scope(onnx, input), trained, input));
+                translate(trained, nodes, onnx, stored, input -> standardise(new LayerScope(onnx, input), trained, input));
         String first = average(trained, onnx, stored, values);
-        firsts.forEach((name, head) -> onnx.define(name, head.function().apply(new Scope(onnx, name), first)));
+        firsts.forEach((name, head) -> onnx.define(name, head.function().apply(new LayerScope(onnx, name), first)));
         others.forEach((name, node) -> onnx.define(name, requireNonNull(values.get(node))));
         return onnx;
     }
@@ -78,13 +78,13 @@ public final class OnnxExport {
             TrainedNetwork trained, OnnxGraph onnx, Map<String, String> stored, Map<String, String> plain) {
         Graph graph = trained.graph();
         String output = graph.trainedOutput();
-        List<Views.Look> looks = graph.views().looks();
+        List<TestTimeAugmentation.Look> looks = graph.views().looks();
         if (looks.size() == 1) {
             return requireNonNull(plain.get(output));
         }
-        Scope scope = new Scope(onnx, "views");
+        LayerScope scope = new LayerScope(onnx, "views");
         List<String> terms = new ArrayList<>();
-        for (Views.Look look : looks) {
+        for (TestTimeAugmentation.Look look : looks) {
             Map<String, String> values = terms.isEmpty()
                     ? plain
                     : translate(
@@ -98,7 +98,7 @@ public final class OnnxExport {
         return scope.apply("Sum", Map.of(), terms);
     }
 
-    private static String view(Scope scope, String image, Shape shape, Views.Look look) {
+    private static String view(LayerScope scope, String image, Shape shape, TestTimeAugmentation.Look look) {
         if (shape.rank() != 3) {
             return image;
         }
@@ -129,19 +129,19 @@ public final class OnnxExport {
             UnaryOperator<String> standardised) {
         Map<String, String> values = new HashMap<>();
         for (Node node : nodes) {
-            Scope scope = new Scope(onnx, node.name());
+            LayerScope scope = new LayerScope(onnx, node.name());
             List<String> inputs = node.inputs().stream().map(values::get).toList();
             values.put(
                     node.name(),
                     node.op() instanceof InputOp
                             ? standardised.apply(node.name())
                             : OnnxRules.translate(
-                                    new Use(scope, trained.graph(), trained.weights(), node, inputs, stored)));
+                                    new NodeContext(scope, trained.graph(), trained.weights(), node, inputs, stored)));
         }
         return values;
     }
 
-    private static String standardise(Scope scope, TrainedNetwork trained, String input) {
+    private static String standardise(LayerScope scope, TrainedNetwork trained, String input) {
         Scaling scaling = requireNonNull(trained.scaling().get(input));
         Shape shape = trained.graph().shape(input);
         String centred = scope.apply("Sub", input, scope.perChannel("mean", scaling.mean(), shape));

@@ -33,60 +33,60 @@ import java.util.stream.Stream;
 
 /** The table of rules: each op, as it scores, in ONNX's operators. An axis of a row is the next one there. */
 final class OnnxRules {
-    private static final Map<Class<? extends Op>, Function<Use, String>> TABLE = Map.ofEntries(
-            rule(ConvolutionOp.class, (use, op) -> convolution(use, op.groups(), op.height(), op.width())),
-            rule(Convolution1dOp.class, (use, op) -> convolution(use, op.groups(), op.window())),
-            rule(LinearOp.class, (use, op) -> use.withParameters("Gemm", Map.of("transB", 1))),
+    private static final Map<Class<? extends Op>, Function<NodeContext, String>> TABLE = Map.ofEntries(
+            rule(ConvolutionOp.class, (context, op) -> convolution(context, op.groups(), op.height(), op.width())),
+            rule(Convolution1dOp.class, (context, op) -> convolution(context, op.groups(), op.window())),
+            rule(LinearOp.class, (context, op) -> context.withParameters("Gemm", Map.of("transB", 1))),
             rule(GruOp.class, OnnxRules::gru),
             rule(
                     BatchNormOp.class,
-                    (use, op) -> use.withParameters("BatchNormalization", Map.of("epsilon", op.epsilon()))),
-            rule(L2NormalizeOp.class, (use, op) -> l2Normalize(use)),
-            rule(ActivationOp.class, (use, op) -> activation(use.scope(), op.kind(), use.input())),
-            rule(LeakyReluOp.class, (use, op) -> use.apply("LeakyRelu", Map.of("alpha", op.slope()))),
-            rule(DropoutOp.class, (use, op) -> use.input()),
+                    (context, op) -> context.withParameters("BatchNormalization", Map.of("epsilon", op.epsilon()))),
+            rule(L2NormalizeOp.class, (context, op) -> l2Normalize(context)),
+            rule(ActivationOp.class, (context, op) -> activation(context.scope(), op.kind(), context.input())),
+            rule(LeakyReluOp.class, (context, op) -> context.apply("LeakyRelu", Map.of("alpha", op.slope()))),
+            rule(DropoutOp.class, (context, op) -> context.input()),
             rule(
                     ScaleOp.class,
-                    (use, op) ->
-                            use.scope().apply("Mul", use.input(), use.scope().number(op.factor()))),
+                    (context, op) ->
+                            context.scope().apply("Mul", context.input(), context.scope().number(op.factor()))),
             rule(CombineOp.class, OnnxRules::combine),
-            rule(PoolOp.class, (use, op) -> pool(use, op.kind(), op.height(), op.width())),
-            rule(Pool1dOp.class, (use, op) -> pool(use, op.kind(), op.window())),
-            rule(GlobalPoolOp.class, (use, op) -> use.apply("Global" + poolType(op.kind()), Map.of())),
-            rule(FlattenOp.class, (use, op) -> use.apply("Flatten", Map.of("axis", 1))),
-            rule(ReshapeOp.class, (use, op) -> use.scope().reshape(use.input(), use.outputShape())),
+            rule(PoolOp.class, (context, op) -> pool(context, op.kind(), op.height(), op.width())),
+            rule(Pool1dOp.class, (context, op) -> pool(context, op.kind(), op.window())),
+            rule(GlobalPoolOp.class, (context, op) -> context.apply("Global" + poolType(op.kind()), Map.of())),
+            rule(FlattenOp.class, (context, op) -> context.apply("Flatten", Map.of("axis", 1))),
+            rule(ReshapeOp.class, (context, op) -> context.scope().reshape(context.input(), context.outputShape())),
             rule(SliceOp.class, OnnxRules::slice),
-            rule(ConcatenateOp.class, (use, op) -> use.apply("Concat", Map.of("axis", op.axis() + 1))));
+            rule(ConcatenateOp.class, (context, op) -> context.apply("Concat", Map.of("axis", op.axis() + 1))));
 
     private OnnxRules() {}
 
     /** Returns the name of the result. */
-    static String translate(Use use) {
-        return requireNonNull(TABLE.get(use.node().op().getClass())).apply(use);
+    static String translate(NodeContext context) {
+        return requireNonNull(TABLE.get(context.node().op().getClass())).apply(context);
     }
 
     static Set<Class<? extends Op>> ops() {
         return TABLE.keySet();
     }
 
-    private static <T extends Op> Map.Entry<Class<? extends Op>, Function<Use, String>> rule(
-            Class<T> type, BiFunction<Use, T, String> rule) {
-        return Map.entry(type, use -> rule.apply(use, type.cast(use.node().op())));
+    private static <T extends Op> Map.Entry<Class<? extends Op>, Function<NodeContext, String>> rule(
+            Class<T> type, BiFunction<NodeContext, T, String> rule) {
+        return Map.entry(type, context -> rule.apply(context, type.cast(context.node().op())));
     }
 
-    private static String convolution(Use use, int groups, Window... windows) {
+    private static String convolution(NodeContext context, int groups, Window... windows) {
         Map<String, Object> attributes = sliding(windows);
         attributes.put("dilations", Stream.of(windows).map(Window::dilation).toList());
         attributes.put("group", groups);
-        return use.withParameters("Conv", attributes);
+        return context.withParameters("Conv", attributes);
     }
 
-    private static String pool(Use use, PoolOp.Kind kind, Window... windows) {
+    private static String pool(NodeContext context, PoolOp.Kind kind, Window... windows) {
         Map<String, Object> attributes = sliding(windows);
         if (kind == PoolOp.Kind.AVERAGE) {
             attributes.put("count_include_pad", 1);
         }
-        return use.apply(poolType(kind), attributes);
+        return context.apply(poolType(kind), attributes);
     }
 
     private static String poolType(PoolOp.Kind kind) {
@@ -107,7 +107,7 @@ final class OnnxRules {
                                 .toList()));
     }
 
-    private static String activation(Scope scope, ActivationOp.Kind kind, String x) {
+    private static String activation(LayerScope scope, ActivationOp.Kind kind, String x) {
         return switch (kind) {
             case RELU -> scope.apply("Relu", x);
             case RELU6 -> scope.apply("Clip", x, scope.number(0), scope.number(6));
@@ -122,41 +122,41 @@ final class OnnxRules {
         };
     }
 
-    private static String combine(Use use, CombineOp op) {
+    private static String combine(NodeContext context, CombineOp op) {
         String type = switch (op.kind()) {
             case ADD -> "Add";
             case SUBTRACT -> "Sub";
             case MULTIPLY -> "Mul";
         };
-        return use.apply(type, Map.of());
+        return context.apply(type, Map.of());
     }
 
-    private static String l2Normalize(Use use) {
-        Scope scope = use.scope();
-        String length = use.apply("ReduceL2", Map.of("axes", List.of(1), "keepdims", 1));
-        return scope.apply("Div", use.input(), scope.apply("Max", length, scope.number(L2NormalizeOp.EPSILON)));
+    private static String l2Normalize(NodeContext context) {
+        LayerScope scope = context.scope();
+        String length = context.apply("ReduceL2", Map.of("axes", List.of(1), "keepdims", 1));
+        return scope.apply("Div", context.input(), scope.apply("Max", length, scope.number(L2NormalizeOp.EPSILON)));
     }
 
-    private static String slice(Use use, SliceOp op) {
-        Scope scope = use.scope();
-        int first = op.first(use.inputShape());
+    private static String slice(NodeContext context, SliceOp op) {
+        LayerScope scope = context.scope();
+        int first = op.first(context.inputShape());
         return scope.apply(
                 "Slice",
-                use.input(),
+                context.input(),
                 scope.integers(first),
-                scope.integers(first + use.outputShape().size(op.axis())),
+                scope.integers(first + context.outputShape().size(op.axis())),
                 scope.integers(op.axis() + 1));
     }
 
     /** ONNX's GRU has the steps first, an axis for its one direction, and both biases in one tensor. */
-    private static String gru(Use use, GruOp op) {
-        Scope scope = use.scope();
+    private static String gru(NodeContext context, GruOp op) {
+        LayerScope scope = context.scope();
         int gates = 3 * op.units();
         List<String> arguments = List.of(
-                scope.transpose(use.input(), 2, 0, 1),
-                gates(use, "W", Shape.of(1, gates, use.inputShape().channels()), "weight_ih_l0"),
-                gates(use, "R", Shape.of(1, gates, op.units()), "weight_hh_l0"),
-                gates(use, "B", Shape.of(1, 2 * gates), "bias_ih_l0", "bias_hh_l0"));
+                scope.transpose(context.input(), 2, 0, 1),
+                gates(context, "W", Shape.of(1, gates, context.inputShape().channels()), "weight_ih_l0"),
+                gates(context, "R", Shape.of(1, gates, op.units()), "weight_hh_l0"),
+                gates(context, "B", Shape.of(1, 2 * gates), "bias_ih_l0", "bias_hh_l0"));
         String states = scope.onnx().claim(scope.name() + "/GRU");
         scope.onnx()
                 .node(
@@ -170,12 +170,12 @@ final class OnnxRules {
     }
 
     /** Those weights end to end, each with its first two thirds swapped: ONNX has the update gate before the reset gate. */
-    private static String gates(Use use, String role, Shape shape, String... weights) {
-        return use.parameter(role, shape, () -> {
+    private static String gates(NodeContext context, String role, Shape shape, String... weights) {
+        return context.parameter(role, shape, () -> {
             double[] joined = new double[shape.elements()];
             int at = 0;
             for (String weight : weights) {
-                double[] values = use.values(weight);
+                double[] values = context.values(weight);
                 int third = values.length / 3;
                 for (int gate : new int[] {1, 0, 2}) {
                     System.arraycopy(values, gate * third, joined, at, third);

@@ -2,30 +2,30 @@ package io.ringfire.internal.planner;
 
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.graph.Stage;
-import io.ringfire.internal.graph.Views;
+import io.ringfire.internal.graph.TestTimeAugmentation;
 import io.ringfire.internal.plan.Buffer;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.View;
-import io.ringfire.internal.planner.emit.Draft;
+import io.ringfire.internal.planner.emit.PlanBuilder;
 import io.ringfire.internal.planner.emit.Probes;
 import io.ringfire.internal.planner.emit.Recomputation;
 import io.ringfire.internal.planner.emit.Regions;
 import io.ringfire.internal.planner.emit.Value;
-import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.NormGroups;
 import io.ringfire.internal.planner.layout.Objective;
 import io.ringfire.internal.planner.layout.Placement;
 import io.ringfire.internal.planner.layout.PlanOptions;
-import io.ringfire.internal.planner.layout.Report;
+import io.ringfire.internal.planner.layout.StepReport;
 import io.ringfire.internal.planner.layout.StateLayout;
 import io.ringfire.internal.planner.layout.StepSpec;
 import io.ringfire.internal.planner.layout.StoredRows;
 import io.ringfire.internal.planner.layout.Totals;
-import io.ringfire.internal.planner.optimizer.Buckets;
+import io.ringfire.internal.planner.optimizer.GradientBuckets;
 import io.ringfire.internal.planner.optimizer.Update;
-import io.ringfire.internal.planner.optimizer.Verdict;
+import io.ringfire.internal.planner.optimizer.FiniteCheck;
 import io.ringfire.internal.planner.rules.Losses;
 import io.ringfire.internal.planner.rules.Pass;
 import java.util.ArrayDeque;
@@ -45,11 +45,11 @@ public record Planner(StateLayout state, Placement placement, PlanOptions option
     }
 
 
-    /** Gathers a batch, computes the loss and gradients, sums them over the ranks, updates, and writes a {@link Report}. */
+    /** Gathers a batch, computes the loss and gradients, sums them over the ranks, updates, and writes a {@link StepReport}. */
     public Plan train(StoredRows rows, StepSpec training) {
-        Draft draft = new Draft(state, placement.slots(), options.fused(), null);
-        Update.plan(draft, placement, training, rows.weighted(), gradients(draft, rows, training));
-        Plan plan = draft.emit.finish();
+        PlanBuilder builder = new PlanBuilder(state, placement.slots(), options.fused(), null);
+        Update.plan(builder, placement, training, rows.weighted(), gradients(builder, rows, training));
+        Plan plan = builder.emit.finish();
         // Stored rows are left out, so that the plan does not depend on whether they are resident or streamed.
         long bytes = plan.arena().bytes() + state.bytes(training.rule());
         return Recomputation.of(plan, bytes - options.recomputeAboveBytes());
@@ -57,28 +57,28 @@ public record Planner(StateLayout state, Placement placement, PlanOptions option
 
     /** A training step without its update, unfused, that fills in the probes. It still sets the report's fault. */
     public Plan diagnose(StoredRows rows, StepSpec training, Probes probes) {
-        Draft draft = new Draft(state, placement.slots(), false, probes);
-        gradients(draft, rows, training);
-        return draft.emit.finish();
+        PlanBuilder builder = new PlanBuilder(state, placement.slots(), false, probes);
+        gradients(builder, rows, training);
+        return builder.emit.finish();
     }
 
     /**
      * Micro-batches follow each other in one plan. A stage's forward passes run ahead of its backward passes by the number
      * of stages after it, and no further, so the memory of earlier micro-batches serves later ones.
      */
-    private Verdict gradients(Draft draft, StoredRows rows, StepSpec training) {
+    private FiniteCheck gradients(PlanBuilder builder, StoredRows rows, StepSpec training) {
         NormGroups.requireWhole(state.graph(), placement, training.normGroupSize());
         NormGroups groups = NormGroups.of(placement, training.normGroupSize());
         String output = state.graph().trainedOutput();
-        draft.emit.label("signal");
-        draft.emit.map(Domain.POINT, View.scalar(state.sums(), Report.SIGNAL), draft.feed.load(Feed.Scalar.SIGNAL));
-        Buckets buckets = new Buckets(draft, options);
+        builder.emit.label("signal");
+        builder.emit.map(Domain.POINT, View.scalar(state.sums(), StepReport.SIGNAL), builder.stepInputs.load(StepInputs.Scalar.SIGNAL));
+        GradientBuckets buckets = new GradientBuckets(builder, options);
         Stage stage = state.stage();
         int lead = stage.all().count() - 1 - stage.index();
         Deque<Pass> inFlight = new ArrayDeque<>();
         for (int micro = 0; micro < placement.microBatches() + lead; micro++) {
             if (micro < placement.microBatches()) {
-                Pass pass = new Pass(draft, micro * placement.microSlots(), placement.microSlots(), groups);
+                Pass pass = new Pass(builder, micro * placement.microSlots(), placement.microSlots(), groups);
                 pass.forward(List.of(output), rows, training.augment());
                 if (stage.isLast()) {
                     pass.addGradient(
@@ -87,7 +87,7 @@ public record Planner(StateLayout state, Placement placement, PlanOptions option
                                     pass,
                                     rows,
                                     training.objective(),
-                                    state.sums().part(0, Report.SIGNAL)));
+                                    state.sums().part(0, StepReport.SIGNAL)));
                 }
                 inFlight.add(pass);
             }
@@ -96,31 +96,31 @@ public record Planner(StateLayout state, Placement placement, PlanOptions option
                 inFlight.remove().backward(sums ? buckets::finishedUpTo : end -> {});
             }
         }
-        draft.conveyor.flush();
+        builder.messages.flush();
         if (placement.ranks() > 1) {
             buckets.await();
         }
-        return Verdict.plan(draft, options.checked(), training.maxGradientNorm() != 0, placement.rank() == 0);
+        return FiniteCheck.plan(builder, options.checked(), training.maxGradientNorm() != 0, placement.rank() == 0);
     }
 
-    /** For one micro-batch of picked rows. The last stage writes its {@link Totals} to the {@link Report}. */
+    /** For one micro-batch of picked rows. The last stage writes its {@link Totals} to the {@link StepReport}. */
     public Plan evaluate(StoredRows rows, Objective objective) {
-        return evaluate(rows, objective, Views.NONE);
+        return evaluate(rows, objective, TestTimeAugmentation.NONE);
     }
 
-    /** The same, on the mean output over those views. It needs a {@link Feed} for them. */
-    public Plan evaluate(StoredRows rows, Objective objective, Views views) {
-        Pass pass = Averaging.forward(this, rows, List.of(state.graph().trainedOutput()), views);
+    /** The same, on the mean output over those views. It needs a {@link StepInputs} for them. */
+    public Plan evaluate(StoredRows rows, Objective objective, TestTimeAugmentation views) {
+        Pass pass = TestTimeAveraging.forward(this, rows, List.of(state.graph().trainedOutput()), views);
         if (state.stage().isLast()) {
-            Losses.plan(pass, rows, objective, Report.SLICE.part(0, Report.SIGNAL));
+            Losses.plan(pass, rows, objective, StepReport.SLICE.part(0, StepReport.SIGNAL));
         }
-        pass.draft.conveyor.flush();
+        pass.builder.messages.flush();
         return pass.emit.finish();
     }
 
-    /** Writes each of those nodes' values, for one micro-batch, to its {@link #output}. It needs a {@link Feed} for the network's views. */
+    /** Writes each of those nodes' values, for one micro-batch, to its {@link #output}. It needs a {@link StepInputs} for the network's views. */
     public Plan score(StoredRows rows, List<String> nodes) {
-        Pass pass = Averaging.forward(this, rows, nodes, state.graph().views());
+        Pass pass = TestTimeAveraging.forward(this, rows, nodes, state.graph().views());
         for (String node : nodes) {
             pass.emit.label("output " + node);
             Shape shape = state.graph().shape(node);

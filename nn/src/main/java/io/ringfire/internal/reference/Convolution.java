@@ -9,7 +9,7 @@ import io.ringfire.internal.plan.Slice;
 final class Convolution {
     private Convolution() {}
 
-    static void run(ConvolutionStep step, Slices slices) {
+    static void run(ConvolutionStep step, SliceValues slices) {
         ConvolutionStep.Geometry geometry = step.geometry();
         ConvolutionStep.Pass pass = step.pass();
         Domain input = geometry.input();
@@ -49,7 +49,7 @@ final class Convolution {
                 });
     }
 
-    private static double[] operand(Slice slice, boolean isResult, Slices slices) {
+    private static double[] operand(Slice slice, boolean isResult, SliceValues slices) {
         return isResult ? new double[Math.toIntExact(slice.elements())] : slices.read(slice);
     }
 

@@ -7,7 +7,7 @@ import io.ringfire.internal.plan.Slice;
 final class CrossEntropy {
     private CrossEntropy() {}
 
-    static void run(CrossEntropyStep step, Slices slices) {
+    static void run(CrossEntropyStep step, SliceValues slices) {
         double[] logits = slices.read(step.logits());
         double[] labels = slices.read(step.labels());
         double[] scores = new double[2 * step.rows()];

@@ -19,7 +19,7 @@ final class Evaluator {
     private final double[] values;
     private final int[] roots;
 
-    Evaluator(List<Expr> expressions, Slices slices) {
+    Evaluator(List<Expr> expressions, SliceValues slices) {
         Tape tape = new Tape(expressions);
         nodes = tape.nodes().toArray(Expr[]::new);
         roots = expressions.stream().mapToInt(tape::position).toArray();

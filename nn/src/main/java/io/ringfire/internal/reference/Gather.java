@@ -26,7 +26,7 @@ final class Gather {
 
     private Gather() {}
 
-    static void run(GatherStep step, Slices slices) {
+    static void run(GatherStep step, SliceValues slices) {
         Domain domain = step.domain();
         GatherStep.Source stored = step.stored();
         DataType type = step.rows().type();

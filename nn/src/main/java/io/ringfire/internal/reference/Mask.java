@@ -8,7 +8,7 @@ import io.ringfire.internal.plan.MaskStep;
 final class Mask {
     private Mask() {}
 
-    static void run(MaskStep step, Slices slices) {
+    static void run(MaskStep step, SliceValues slices) {
         Domain domain = step.domain();
         double[] picks = slices.read(step.picks());
         double[] mask = new double[Math.toIntExact(domain.points())];

@@ -10,7 +10,7 @@ import java.nio.ByteBuffer;
 final class Pointwise {
     private Pointwise() {}
 
-    static void map(MapStep step, Slices slices) {
+    static void map(MapStep step, SliceValues slices) {
         Evaluator evaluator = new Evaluator(step.values(), slices);
         View[] targets = step.stores().stream().map(MapStep.Store::target).toArray(View[]::new);
         ByteBuffer[] memory = step.writes().stream().map(slices::bytes).toArray(ByteBuffer[]::new);
@@ -23,7 +23,7 @@ final class Pointwise {
         });
     }
 
-    static void reduce(ReduceStep step, Slices slices) {
+    static void reduce(ReduceStep step, SliceValues slices) {
         map(new MapStep(step.label(), step.domain(), step.arithmetic(), step.stores()), slices);
         Evaluator evaluator = new Evaluator(step.terms(), slices);
         int channels = step.domain().c();

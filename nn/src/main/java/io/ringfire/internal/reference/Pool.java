@@ -19,7 +19,7 @@ final class Pool {
 
     private Pool() {}
 
-    static void forward(PoolStep step, Slices slices) {
+    static void forward(PoolStep step, SliceValues slices) {
         Pooling pooling = step.pooling();
         Evaluator evaluator = new Evaluator(List.of(step.value()), slices);
         double[] x = new double[Math.toIntExact(pooling.input().points())];
@@ -45,7 +45,7 @@ final class Pool {
         }
     }
 
-    static void backward(PoolGradientStep step, Slices slices) {
+    static void backward(PoolGradientStep step, SliceValues slices) {
         Pooling pooling = step.pooling();
         double[] dy = slices.read(step.outputGradient());
         Slice winnerSlice = step.winners();

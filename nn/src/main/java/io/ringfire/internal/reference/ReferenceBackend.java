@@ -67,11 +67,11 @@ public final class ReferenceBackend implements Backend {
 
     @Override
     public Program compile(Plan plan, Function<Slice, Location> locations) {
-        Slices slices = new Slices(locations);
+        SliceValues slices = new SliceValues(locations);
         return new HostProgram(plan, step -> () -> run(step, slices), slices::bytes, 0, () -> {});
     }
 
-    private static void run(Step step, Slices slices) {
+    private static void run(Step step, SliceValues slices) {
         if (step instanceof MapStep map) {
             Pointwise.map(map, slices);
         } else if (step instanceof ReduceStep reduce) {

@@ -4,19 +4,19 @@ import static java.util.Objects.requireNonNull;
 
 import io.ringfire.internal.backend.Program;
 import io.ringfire.internal.backend.Workspace;
-import io.ringfire.internal.graph.Views;
+import io.ringfire.internal.graph.TestTimeAugmentation;
 import io.ringfire.internal.plan.Plan;
-import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.Objective;
 import io.ringfire.internal.planner.layout.Placement;
-import io.ringfire.internal.planner.layout.Report;
+import io.ringfire.internal.planner.layout.StepReport;
 import io.ringfire.internal.planner.layout.Totals;
 import io.ringfire.internal.train.data.RowReader;
 import io.ringfire.internal.train.data.Shard;
 import io.ringfire.internal.train.run.Collectives;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.EpochResult;
-import io.ringfire.internal.train.run.Runner;
+import io.ringfire.internal.train.run.PlanRunner;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
@@ -24,7 +24,7 @@ import java.util.function.Supplier;
 import java.util.stream.LongStream;
 
 /** Scores a held-out set between epochs. Each replica takes an even, contiguous share of it. */
-record Evaluation(Share share, Shard shard, Objective objective, Map<Views, Plan> plans, boolean hasTotals) {
+record Evaluation(Share share, Shard shard, Objective objective, Map<TestTimeAugmentation, Plan> plans, boolean hasTotals) {
     /** How many batches the device may run ahead of the host. */
     private static final int IN_FLIGHT = 4;
 
@@ -62,23 +62,23 @@ record Evaluation(Share share, Shard shard, Objective objective, Map<Views, Plan
     }
 
     EpochResult.Score run(
-            Views views,
-            Map<Views, Program> programs,
-            Runner runner,
+            TestTimeAugmentation views,
+            Map<TestTimeAugmentation, Program> programs,
+            PlanRunner runner,
             Workspace workspace,
             Collectives collectives,
-            Control control) {
-        Feed feed = new Feed(share.slots(), views);
-        Deque<Supplier<Report>> reports = new ArrayDeque<>();
+            RankControl control) {
+        StepInputs stepInputs = new StepInputs(share.slots(), views);
+        Deque<Supplier<StepReport>> reports = new ArrayDeque<>();
         Totals totals = Totals.ZERO;
         long next = 0;
         while (next <= share.lastBatch() || !reports.isEmpty()) {
-            control.advanced(Control.Phase.VALIDATING);
+            control.advanced(RankControl.Phase.VALIDATING);
             if (next <= share.lastBatch() && reports.size() < IN_FLIGHT) {
-                shard.pick(next, share.rows(next), feed, workspace, control);
-                feed.send(workspace);
+                shard.pick(next, share.rows(next), stepInputs, workspace, control);
+                stepInputs.send(workspace);
                 runner.run(requireNonNull(plans.get(views)), requireNonNull(programs.get(views)));
-                reports.add(Report.request(workspace));
+                reports.add(StepReport.request(workspace));
                 next++;
             } else {
                 totals = totals.plus(reports.remove().get().totals());

@@ -10,7 +10,7 @@ import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.planner.Planner;
-import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.Placement;
 import io.ringfire.internal.planner.layout.StateLayout;
 import io.ringfire.internal.planner.layout.StoredRows;
@@ -31,7 +31,7 @@ public final class Scorer implements AutoCloseable {
     private final List<Slice> outputs;
     private final Workspace workspace;
     private final Program program;
-    private final Feed feed;
+    private final StepInputs stepInputs;
 
     /** Scores the first output. {@code inputTypes} has U8 or F32 for each input that it depends on. */
     public Scorer(
@@ -54,7 +54,7 @@ public final class Scorer implements AutoCloseable {
         Planner planner = new Planner(layout, Placement.alone(batchSize));
         Plan plan = planner.score(stored, nodes.stream().distinct().toList());
         outputs = nodes.stream().map(planner::output).toList();
-        feed = new Feed(batchSize, graph.views());
+        stepInputs = new StepInputs(batchSize, graph.views());
         workspace = resources.own(new Workspace(backend, List.of(plan)));
         program = resources.closeOnFailure(() -> {
             DeviceState state = new DeviceState(layout, workspace);
@@ -76,8 +76,8 @@ public final class Scorer implements AutoCloseable {
     /** Scores up to a batch of rows, which each input's buffer holds from its position to its limit. It returns each node's rows, in PyTorch's order. */
     public List<double[][]> scoreAll(Map<String, ByteBuffer> inputs, int rows) {
         inputs.forEach((input, bytes) -> workspace.write(stored.input(graph, input), bytes));
-        feed.pickRange(0, rows);
-        feed.send(workspace);
+        stepInputs.pickRange(0, rows);
+        stepInputs.send(workspace);
         program.launch(0, (step, transfer) -> {
             throw new IllegalStateException("scoring has no collectives");
         });

@@ -9,10 +9,10 @@ import io.ringfire.internal.graph.GraphJson;
 import io.ringfire.internal.plan.ExchangeStep;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.reference.ReferenceBackend;
-import io.ringfire.internal.train.data.NoiseRows;
+import io.ringfire.internal.train.data.RandomRows;
 import io.ringfire.internal.train.data.TrainingData;
 import io.ringfire.internal.train.run.Collectives;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.FaultyRankException;
 import io.ringfire.internal.train.run.NonFiniteException;
 import io.ringfire.internal.train.run.RankContext;
@@ -87,9 +87,9 @@ public final class SelfTest {
                 TrainingSpec.plain(graph, Optimizer.sgd(), Augmentation.none(), TrainingSpec.Batching.of(ROWS), 1);
         try (Trainer trainer = new Trainer(
                 spec,
-                new TrainingData(new NoiseRows(graph, ROWS), Map.of()),
+                new TrainingData(new RandomRows(graph, ROWS), Map.of()),
                 Snapshot.startingFrom(Weights.fresh(graph, 0)),
-                new RankContext(backend, precision, Collectives.ALONE, Control.NONE))) {
+                new RankContext(backend, precision, Collectives.ALONE, RankControl.NONE))) {
             trainer.run();
             return trainer.gradients().tensors().values().stream()
                     .flatMapToDouble(tensor -> Arrays.stream(tensor.values()))

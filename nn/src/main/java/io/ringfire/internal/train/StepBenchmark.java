@@ -2,7 +2,7 @@ package io.ringfire.internal.train;
 
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Shape;
-import io.ringfire.internal.train.data.NoiseRows;
+import io.ringfire.internal.train.data.RandomRows;
 import io.ringfire.internal.train.data.TrainingData;
 import io.ringfire.internal.train.run.Execution;
 import io.ringfire.internal.train.run.RankContext;
@@ -71,7 +71,7 @@ public final class StepBenchmark {
         long rows = batching.size() * Math.max(1, Math.min(MAX_STEPS_A_SAMPLE, MAX_ROW_BYTES / batchBytes));
         try (Trainer trainer = new Trainer(
                 spec,
-                new TrainingData(new NoiseRows(graph, rows), Map.of()),
+                new TrainingData(new RandomRows(graph, rows), Map.of()),
                 Snapshot.startingFrom(Weights.fresh(graph, 0)),
                 rank,
                 execution)) {

@@ -4,26 +4,26 @@ import io.ringfire.internal.backend.Program;
 import io.ringfire.internal.backend.Workspace;
 import io.ringfire.internal.common.Resources;
 import io.ringfire.internal.graph.Stages;
-import io.ringfire.internal.graph.Views;
+import io.ringfire.internal.graph.TestTimeAugmentation;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.planner.Planner;
-import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.Placement;
-import io.ringfire.internal.planner.layout.Report;
+import io.ringfire.internal.planner.layout.StepReport;
 import io.ringfire.internal.planner.layout.StateLayout;
 import io.ringfire.internal.train.data.Batches;
 import io.ringfire.internal.train.data.RowSource;
 import io.ringfire.internal.train.data.Shard;
 import io.ringfire.internal.train.data.TrainingData;
-import io.ringfire.internal.train.health.Diagnosis;
-import io.ringfire.internal.train.health.Replicas;
+import io.ringfire.internal.train.health.NonFiniteDiagnosis;
+import io.ringfire.internal.train.health.ReplicaCheck;
 import io.ringfire.internal.train.run.Collectives;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.EpochResult;
 import io.ringfire.internal.train.run.Execution;
 import io.ringfire.internal.train.run.Progress;
 import io.ringfire.internal.train.run.RankContext;
-import io.ringfire.internal.train.run.Runner;
+import io.ringfire.internal.train.run.PlanRunner;
 import io.ringfire.internal.train.run.Snapshot;
 import io.ringfire.internal.train.run.StepResult;
 import io.ringfire.internal.train.run.Timing;
@@ -51,21 +51,21 @@ public final class Trainer implements AutoCloseable {
     private final Resources resources = new Resources();
     private final TrainingSpec spec;
     private final Collectives collectives;
-    private final Control control;
+    private final RankControl control;
     private final Batches batches;
     private final Shard shard;
     private final Planner planner;
     private final Plan plan;
-    private final Map<Evaluation, Map<Views, Program>> evaluations = new LinkedHashMap<>();
+    private final Map<Evaluation, Map<TestTimeAugmentation, Program>> evaluations = new LinkedHashMap<>();
     private final Workspace workspace;
     private final DeviceState state;
-    private final Assembly assembly;
+    private final StateGatherer gatherer;
     private final Stages stages;
-    private final Runner runner;
+    private final PlanRunner runner;
     private final Program program;
-    private final Feed feed;
-    private final Counters counters;
-    private final Deque<Supplier<Report>> reports = new ArrayDeque<>();
+    private final StepInputs stepInputs;
+    private final BatchNormCounters counters;
+    private final Deque<Supplier<StepReport>> reports = new ArrayDeque<>();
 
     /** The steps whose reports have been read; {@link #reports} holds those of the steps launched since. */
     private Progress progress;
@@ -106,26 +106,26 @@ public final class Trainer implements AutoCloseable {
         StateLayout layout = planner.state();
         batches = new Batches(spec, placement, data.train());
         rank.backend().useEngines(progress.engines());
-        control.advanced(Control.Phase.COMPILING);
-        Residence residence = resources.own(Residence.of(spec, data, planner, rank.backend()));
-        shard = residence.training();
-        plan = residence.plan();
-        feed = new Feed(placement.slots());
-        counters = new Counters(layout, start);
+        control.advanced(RankControl.Phase.COMPILING);
+        DataPlacement dataPlacement = resources.own(DataPlacement.of(spec, data, planner, rank.backend()));
+        shard = dataPlacement.training();
+        plan = dataPlacement.plan();
+        stepInputs = new StepInputs(placement.slots());
+        counters = new BatchNormCounters(layout, start);
         if (execution.tune()) {
-            progress = progress.withEngines(resources.closeOnFailure(() -> Engines.tune(
-                    rank, residence.plans(), stages.count(), start.progress().engines())));
+            progress = progress.withEngines(resources.closeOnFailure(() -> EngineTuning.tune(
+                    rank, dataPlacement.plans(), stages.count(), start.progress().engines())));
             rank.backend().useEngines(progress.engines());
         }
-        workspace = resources.own(resources.closeOnFailure(() -> new Workspace(rank.backend(), residence.plans())));
+        workspace = resources.own(resources.closeOnFailure(() -> new Workspace(rank.backend(), dataPlacement.plans())));
         state = new DeviceState(layout, workspace);
-        assembly = new Assembly(state, collectives);
-        runner = resources.own(new Runner(collectives, stages.count()));
-        program = resources.closeOnFailure(() -> prepare(start, data.train(), residence.evaluations()));
+        gatherer = new StateGatherer(state, collectives);
+        runner = resources.own(new PlanRunner(collectives, stages.count()));
+        program = resources.closeOnFailure(() -> prepare(start, data.train(), dataPlacement.evaluations()));
     }
 
     private Program prepare(Snapshot start, RowSource train, List<Evaluation> heldOut) {
-        control.advanced(Control.Phase.LOADING);
+        control.advanced(RankControl.Phase.LOADING);
         state.putWeights(start.weights());
         state.putOptimizer(spec.training().rule(), start.optimizer());
         state.putSettings(spec.training());
@@ -133,12 +133,12 @@ public final class Trainer implements AutoCloseable {
         shard.load(workspace, control);
         for (Evaluation evaluation : heldOut) {
             evaluation.shard().load(workspace, control);
-            control.advanced(Control.Phase.COMPILING);
-            Map<Views, Program> programs = new HashMap<>();
+            control.advanced(RankControl.Phase.COMPILING);
+            Map<TestTimeAugmentation, Program> programs = new HashMap<>();
             evaluation.plans().forEach((views, scoring) -> programs.put(views, workspace.compile(scoring)));
             evaluations.put(evaluation, programs);
         }
-        control.advanced(Control.Phase.COMPILING);
+        control.advanced(RankControl.Phase.COMPILING);
         Program compiled = workspace.compile(plan);
         readyAt = System.nanoTime();
         state.replace(Whitening.missing(spec, planner.state().stage(), start.weights(), train, control));
@@ -168,7 +168,7 @@ public final class Trainer implements AutoCloseable {
                 if (epochEnds) {
                     endEpoch();
                 }
-                if ((snapshotAgreed || (epochEnds && wantsEpochSnapshot())) && assembly.isNeeded()) {
+                if ((snapshotAgreed || (epochEnds && wantsEpochSnapshot())) && gatherer.isNeeded()) {
                     Supplier<Snapshot> snapshot = snapshot();
                     if (collectives.rank() == 0) {
                         control.snapshotTaken(snapshot);
@@ -187,25 +187,25 @@ public final class Trainer implements AutoCloseable {
     }
 
     private void launch(long step) {
-        control.advanced(Control.Phase.TRAINING);
+        control.advanced(RankControl.Phase.TRAINING);
 
-        feed.set(Feed.Scalar.SIGNAL, control.wantsSnapshot() ? 1 : 0);
+        stepInputs.set(StepInputs.Scalar.SIGNAL, control.wantsSnapshot() ? 1 : 0);
         long begin = System.nanoTime();
-        batches.send(step, feed, shard, workspace, control);
+        batches.send(step, stepInputs, shard, workspace, control);
         dataNanos += System.nanoTime() - begin;
         runner.run(plan, program);
-        reports.add(Report.request(workspace));
+        reports.add(StepReport.request(workspace));
     }
 
     private void readReports(int leave) {
         while (reports.size() > leave) {
-            Report report = reports.remove().get();
+            StepReport report = reports.remove().get();
             if (report.faultStep() != 0) {
                 while (!reports.isEmpty()) {
                     report = reports.remove().get();
                 }
-                control.advanced(Control.Phase.DIAGNOSING);
-                throw new Diagnosis(spec, planner, shard, batches, state, runner, collectives, control)
+                control.advanced(RankControl.Phase.DIAGNOSING);
+                throw new NonFiniteDiagnosis(spec, planner, shard, batches, state, runner, collectives, control)
                         .explain(report.faultStep());
             }
             snapshotAgreed |= report.signal() > 0;
@@ -225,14 +225,14 @@ public final class Trainer implements AutoCloseable {
 
     private void endEpoch() {
         int epoch = progress.epochs().size() + 1;
-        Replicas.requireEqual(state, collectives, epoch);
+        ReplicaCheck.requireEqual(state, collectives, epoch);
         Map<String, EpochResult.Score> scores = new TreeMap<>();
         evaluations.forEach((evaluation, compiled) -> {
             String name = evaluation.shard().stored().name();
             EpochResult.Score score =
                     evaluation.run(spec.viewsAfter(epoch), compiled, runner, workspace, collectives, control);
             if (!Double.isFinite(score.loss())) {
-                throw Diagnosis.explainHeldOut(evaluation.shard(), epoch, collectives);
+                throw NonFiniteDiagnosis.explainHeldOut(evaluation.shard(), epoch, collectives);
             }
             scores.put(name, score);
         });
@@ -254,30 +254,30 @@ public final class Trainer implements AutoCloseable {
 
     /** Once all ranks have called it: the state of the whole run, on rank 0 alone. */
     public Optional<Snapshot> result() {
-        Optional<Supplier<Snapshot>> copy = assembly.isNeeded() ? Optional.of(snapshot()) : Optional.empty();
+        Optional<Supplier<Snapshot>> copy = gatherer.isNeeded() ? Optional.of(snapshot()) : Optional.empty();
         return copy.filter(unused -> collectives.rank() == 0).map(Supplier::get);
     }
 
-    /** Copies the state to the host now; the supplier unpacks it, on any thread. With stages, see {@link Assembly}. */
+    /** Copies the state to the host now; the supplier unpacks it, on any thread. With stages, see {@link StateGatherer}. */
     public Supplier<Snapshot> snapshot() {
-        control.advanced(Control.Phase.SAVING);
+        control.advanced(RankControl.Phase.SAVING);
         Progress now = progress;
         Supplier<Weights> weights = copyWeights();
-        Supplier<Weights> optimizer = assembly.copyOptimizer(spec.training().rule());
+        Supplier<Weights> optimizer = gatherer.copyOptimizer(spec.training().rule());
         Supplier<Weights> bestSoFar = best;
         return () -> new Snapshot(weights.get(), optimizer.get(), bestSoFar.get(), now);
     }
 
     private Supplier<Weights> copyWeights() {
         long step = progress.step();
-        Supplier<Weights> weights = assembly.copy(StateLayout::weights);
+        Supplier<Weights> weights = gatherer.copy(StateLayout::weights);
         return () -> counters.addTo(weights.get(), step);
     }
 
-    /** The gradients of the last step's loss, before clipping. With stages, see {@link Assembly}. */
+    /** The gradients of the last step's loss, before clipping. With stages, see {@link StateGatherer}. */
     public Weights gradients() {
         Map<String, TensorData> tensors =
-                new LinkedHashMap<>(assembly.copy(StateLayout::gradients).get().tensors());
+                new LinkedHashMap<>(gatherer.copy(StateLayout::gradients).get().tensors());
         tensors.replaceAll((name, sum) -> {
             double[] values = sum.values();
             return TensorData.of(sum.type(), sum.shape(), i -> gradientFactor * values[i]);

@@ -12,7 +12,7 @@ import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.graph.Stage;
 import io.ringfire.internal.graph.Window;
 import io.ringfire.internal.train.data.RowSource;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.TrainingSpec;
 import io.ringfire.internal.weights.TensorData;
 import io.ringfire.internal.weights.Weights;
@@ -57,7 +57,7 @@ final class Whitening {
     }
 
     /** The stage's whitening filters that are still zeros, as fresh ones are; those that were loaded stay. */
-    static Weights missing(TrainingSpec spec, Stage stage, Weights start, RowSource source, Control control) {
+    static Weights missing(TrainingSpec spec, Stage stage, Weights start, RowSource source, RankControl control) {
         Map<String, TensorData> filters = new LinkedHashMap<>();
         for (Node node : spec.graph().nodes()) {
             if (stage.holds(node) && ConvolutionOp.whitens(node.op())) {
@@ -71,7 +71,7 @@ final class Whitening {
         return new Weights(filters);
     }
 
-    private TensorData filter(Shape shape, Control control) {
+    private TensorData filter(Shape shape, RankControl control) {
         List<Eigenpair> pairs = Eigenpair.of(secondMoments(control));
         int size = patches.length;
         return TensorData.of(DataType.F64, shape, i -> {
@@ -82,7 +82,7 @@ final class Whitening {
         });
     }
 
-    private double[][] secondMoments(Control control) {
+    private double[][] secondMoments(RankControl control) {
         int images = (int) Math.min(IMAGES, source.rows());
         DataType type = source.type(input);
         int rowBytes = image.elements() * type.bytes();
@@ -92,7 +92,7 @@ final class Whitening {
         double[][] sums = new double[patches.length][patches.length];
         for (int row = 0; row < images; row++) {
             if (row % chunk == 0) {
-                control.advanced(Control.Phase.LOADING);
+                control.advanced(RankControl.Phase.LOADING);
                 source.readInput(input, row, Math.min(chunk, images - row), bytes.clear());
             }
             standardise(bytes, row % chunk * rowBytes, type, pixels);

@@ -26,7 +26,7 @@ import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.Step;
 import io.ringfire.internal.plan.View;
 import io.ringfire.internal.planner.Planner;
-import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.Objective;
 import io.ringfire.internal.planner.layout.Placement;
 import io.ringfire.internal.planner.layout.StateLayout;
@@ -69,11 +69,11 @@ class KernelsTest {
         StepSpec training = new StepSpec(
                 UpdateRule.of(Optimizer.sgd().withMomentum(0.9)), 0, new Objective.Classes(0.1, 0), groupSize, false);
         Plan plan = new Planner(layout, Placement.alone(batch)).train(rows, training);
-        Feed feed = new Feed(batch);
-        feed.set(Feed.Scalar.STEP, 1);
-        feed.set(Feed.Scalar.LEARNING_RATE, 0.7);
-        feed.set(Feed.Scalar.ROWS, batch - 1);
-        feed.pickRange(0, batch - 1);
+        StepInputs stepInputs = new StepInputs(batch);
+        stepInputs.set(StepInputs.Scalar.STEP, 1);
+        stepInputs.set(StepInputs.Scalar.LEARNING_RATE, 0.7);
+        stepInputs.set(StepInputs.Scalar.ROWS, batch - 1);
+        stepInputs.pickRange(0, batch - 1);
         try (Backend backend = CpuContractTest.oneDnn(threads);
                 StepByStep steps = new StepByStep(backend);
                 Workspace workspace = new Workspace(new ReferenceBackend(), List.of(plan))) {
@@ -85,7 +85,7 @@ class KernelsTest {
                     rows.labels(training.objective()),
                     DataType.I32.encode(
                             Arrays.stream(source.labels()).asDoubleStream().toArray()));
-            feed.send(workspace);
+            stepInputs.send(workspace);
             steps.copy(plan, workspace);
             steps.check(plan.steps());
             assertThat(Arrays.stream(steps.get(layout.gradients()))
@@ -235,14 +235,14 @@ class KernelsTest {
             Float.NEGATIVE_INFINITY,
             Float.NaN
         };
-        Workbench bench = new Workbench();
+        ThreadScratch threadScratch = new ThreadScratch();
         float[] result = new float[1];
         for (Fn fn : List.of(Fn.LESS, Fn.EQUAL, Fn.SELECT)) {
             for (float a : edges) {
                 for (float b : edges) {
                     for (float c : edges) {
-                        Floats.ARITHMETIC.apply(
-                                fn, new float[] {a}, new float[] {b}, new float[] {c}, result, 1, bench);
+                        FloatTiles.ARITHMETIC.apply(
+                                fn, new float[] {a}, new float[] {b}, new float[] {c}, result, 1, threadScratch);
                         // Adding zero makes the two zeros alike.
                         assertThat(Float.valueOf(result[0] + 0f))
                                 .as("%s(%s, %s, %s)", fn, a, b, c)
@@ -255,7 +255,7 @@ class KernelsTest {
 
     @Test
     void geluAndItsSlopeAreWithinAMillionthAtEveryPoint() {
-        float[] x = new float[Tiling.CAPACITY];
+        float[] x = new float[CacheTiling.CAPACITY];
         for (int i = 0; i < x.length; i++) {
             x[i] = i % 2 == 0
                     ? random.nextFloat(-12, 12)
@@ -263,7 +263,7 @@ class KernelsTest {
         }
         float[] result = new float[x.length];
         for (Fn fn : List.of(Fn.GELU, Fn.GELU_SLOPE)) {
-            Floats.ARITHMETIC.apply(fn, x, x, x, result, x.length, new Workbench());
+            FloatTiles.ARITHMETIC.apply(fn, x, x, x, result, x.length, new ThreadScratch());
             for (int i = 0; i < x.length; i++) {
                 double scale = fn == Fn.GELU ? Math.min(Math.abs(x[i]), Math.max(1, x[i])) : 1;
                 assertThat(Math.abs(result[i] - Functions.apply(fn, x[i], 0, 0)) / scale)

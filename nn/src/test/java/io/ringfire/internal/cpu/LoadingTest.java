@@ -7,7 +7,7 @@ import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.train.Trainer;
 import io.ringfire.internal.train.run.Collectives;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.nn.Networks;
 import java.io.File;
@@ -42,7 +42,7 @@ class LoadingTest {
             for (int i = 0; i < 2; i++) {
                 try (Backend backend = CpuBackends.open(2);
                         Trainer trainer = experiment.trainer(
-                                new RankContext(backend, Precision.FP32, Collectives.ALONE, Control.NONE))) {
+                                new RankContext(backend, Precision.FP32, Collectives.ALONE, RankControl.NONE))) {
                     trainer.runSteps(1);
                     System.out.println("trained on " + backend.description());
                     if (i == 0 && backend.kind().equals("cpu")) {

@@ -20,7 +20,7 @@ import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
 import io.ringfire.internal.train.Trainer;
 import io.ringfire.internal.train.run.Collectives;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.nn.Networks;
 import java.nio.ByteBuffer;
@@ -39,7 +39,7 @@ class OwnershipTest {
         Experiment experiment = new Experiment(Experiment.graph(Networks.resnet9(8), 10, 3, 32, 32), 8, 8);
         try (Backend backend = CpuContractTest.oneDnn(3);
                 Trainer trainer = experiment.trainer(
-                        new RankContext(backend, Precision.FP32, Collectives.ALONE, Control.NONE))) {
+                        new RankContext(backend, Precision.FP32, Collectives.ALONE, RankControl.NONE))) {
             long held = CpuBackends.liveNativeBytes();
             long made = Primitives.liveHandles();
             assertThat(held - bytes).isEqualTo(trainer.memoryBytes());
@@ -65,7 +65,7 @@ class OwnershipTest {
         long bytes = CpuBackends.liveNativeBytes();
         long handles = Primitives.liveHandles();
         try (Backend backend = CpuContractTest.oneDnn(1)) {
-            RankContext rank = new RankContext(backend, Precision.BF16, Collectives.ALONE, Control.NONE);
+            RankContext rank = new RankContext(backend, Precision.BF16, Collectives.ALONE, RankControl.NONE);
             assertThatThrownBy(() -> new Experiment(TestNetworks.smooth(), 4, 4).trainer(rank))
                     .isInstanceOf(BadInputException.class)
                     .hasMessageContaining("fp32 only");

@@ -29,7 +29,7 @@ class PrimitivesTest {
         ConvolutionStep.Geometry geometry =
                 new ConvolutionStep.Geometry(new Domain(8, 14, 14, channels), channels, window, window, groups);
         CpuContractTest.oneDnn(1).close();
-        try (Scratch scratch = new Scratch(1);
+        try (SharedScratch scratch = new SharedScratch(1);
                 Primitives primitives = new Primitives(1, scratch)) {
             for (ConvolutionStep.Pass pass : ConvolutionStep.Pass.values()) {
                 assertThat(primitives.convolution(pass, geometry).implementation())

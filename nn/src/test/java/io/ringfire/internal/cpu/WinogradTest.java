@@ -80,7 +80,7 @@ class WinogradTest {
                         new Geometry(input, 128, Window.POINT, SAME),
                         new Geometry(input, 128, SAME, SAME, 2),
                         new Geometry(input, 32, SAME, SAME),
-                        new Geometry(input, Tiling.CAPACITY + 1, SAME, SAME),
+                        new Geometry(input, CacheTiling.CAPACITY + 1, SAME, SAME),
                         new Geometry(new Domain(1, 16, 16, 128), 128, SAME, SAME),
                         new Geometry(new Domain(512, 2, 2, 128), 128, SAME, SAME)))
                 .noneMatch(WinogradKernel::suits);

@@ -27,7 +27,7 @@ import io.ringfire.internal.planner.layout.Placement;
 import io.ringfire.internal.train.SelfTest;
 import io.ringfire.internal.train.Trainer;
 import io.ringfire.internal.train.run.Collectives;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.NonFiniteException;
 import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.internal.weights.Weights;
@@ -307,7 +307,7 @@ public abstract class BackendContract {
         for (Precision precision : precisions()) {
             try (Backend backend = open();
                     Trainer trainer =
-                            experiment.trainer(new RankContext(backend, precision, Collectives.ALONE, Control.NONE))) {
+                            experiment.trainer(new RankContext(backend, precision, Collectives.ALONE, RankControl.NONE))) {
                 assertThatThrownBy(trainer::run)
                         .isInstanceOf(NonFiniteException.class)
                         .hasMessageContainingAll("step 1 ", "input 'image'", "id 1001,");

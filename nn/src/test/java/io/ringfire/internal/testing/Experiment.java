@@ -15,7 +15,7 @@ import io.ringfire.internal.reference.ReferenceBackend;
 import io.ringfire.internal.train.Trainer;
 import io.ringfire.internal.train.data.RowSource;
 import io.ringfire.internal.train.data.TrainingData;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.Execution;
 import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.internal.train.run.Snapshot;
@@ -145,7 +145,7 @@ public final class Experiment {
     public Outcome run(Supplier<? extends Backend> backends, Precision precision, int ranks, int steps) {
         List<Outcome> outcomes = ThreadRanks.run(ranks, collectives -> {
             List<Double> losses = new ArrayList<>();
-            Control control = new Control() {
+            RankControl control = new RankControl() {
                 @Override
                 public void stepEnded(StepResult step) {
                     losses.add(step.loss());

@@ -9,7 +9,7 @@ import io.ringfire.internal.backend.Workspace;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.planner.Planner;
-import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.Placement;
 import io.ringfire.internal.planner.layout.StateLayout;
 import io.ringfire.internal.planner.layout.StepSpec;
@@ -54,11 +54,11 @@ public interface FastRecipeContract extends BackendUnderTest {
     default void eachStepOfMuonAgreesWithTheReference() {
         Experiment experiment = new FastRuns("mixed").experiment;
         StepSpec training = experiment.spec().training();
-        Feed feed = new Feed(2);
-        feed.set(Feed.Scalar.ROWS, 2);
-        feed.setStep(3, training.rule());
-        feed.setRate(0, 0.3);
-        feed.setRate(1, 0.2);
+        StepInputs stepInputs = new StepInputs(2);
+        stepInputs.set(StepInputs.Scalar.ROWS, 2);
+        stepInputs.setStep(3, training.rule());
+        stepInputs.setRate(0, 0.3);
+        stepInputs.setRate(1, 0.2);
         for (Precision precision : precisions()) {
             try (Backend backend = open();
                     StepByStep steps = new StepByStep(backend)) {
@@ -72,7 +72,7 @@ public interface FastRecipeContract extends BackendUnderTest {
                     state.putWeights(Weights.fresh(experiment.graph, 1));
                     state.put(layout.gradients(), Weights.fresh(experiment.graph, 2));
                     state.putSettings(training);
-                    feed.send(workspace);
+                    stepInputs.send(workspace);
                     steps.copy(plan, workspace);
                 }
                 steps.check(plan.steps().stream()

@@ -10,7 +10,7 @@ import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.planner.Planner;
-import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.Placement;
 import io.ringfire.internal.planner.layout.StateLayout;
 import io.ringfire.internal.planner.layout.StepSpec;
@@ -56,7 +56,7 @@ public record PlanCheck(Experiment experiment, Placement placement, int realRows
             try (Workspace workspace = new Workspace(new ReferenceBackend(), List.of(plan))) {
                 putState(new DeviceState(layout, workspace));
                 putRows(rows, workspace);
-                feed().send(workspace);
+                stepInputs().send(workspace);
                 steps.copy(plan, workspace);
             }
             steps.check(plan.steps());
@@ -103,24 +103,24 @@ public record PlanCheck(Experiment experiment, Placement placement, int realRows
         }
     }
 
-    private Feed feed() {
-        Feed feed = new Feed(placement.slots());
-        feed.setStep(3, experiment.spec().training().rule());
-        feed.set(Feed.Scalar.LEARNING_RATE, 0.7);
-        feed.set(Feed.Scalar.ROWS, realRows);
-        feed.set(Feed.Scalar.SIGNAL, 1);
-        feed.pickRange(0, placement.share(realRows));
+    private StepInputs stepInputs() {
+        StepInputs stepInputs = new StepInputs(placement.slots());
+        stepInputs.setStep(3, experiment.spec().training().rule());
+        stepInputs.set(StepInputs.Scalar.LEARNING_RATE, 0.7);
+        stepInputs.set(StepInputs.Scalar.ROWS, realRows);
+        stepInputs.set(StepInputs.Scalar.SIGNAL, 1);
+        stepInputs.pickRange(0, placement.share(realRows));
         Random random = new Random(6);
         for (int slot = 0; slot < placement.share(realRows); slot++) {
-            feed.pick(slot, GatherStep.ROW, (int) experiment.rows.rows() - 1 - slot);
-            feed.pick(slot, GatherStep.SHIFT_Y, random.nextInt(-4, 5));
-            feed.pick(slot, GatherStep.SHIFT_X, random.nextInt(-4, 5));
-            feed.pick(slot, GatherStep.FLIP, slot % 2);
-            feed.pick(slot, GatherStep.CUT_TOP, random.nextInt(7));
-            feed.pick(slot, GatherStep.CUT_LEFT, random.nextInt(7));
-            feed.pick(slot, GatherStep.CUT_SIZE, slot % 4);
-            feed.pick(slot, GatherStep.KEY, random.nextInt());
+            stepInputs.pick(slot, GatherStep.ROW, (int) experiment.rows.rows() - 1 - slot);
+            stepInputs.pick(slot, GatherStep.SHIFT_Y, random.nextInt(-4, 5));
+            stepInputs.pick(slot, GatherStep.SHIFT_X, random.nextInt(-4, 5));
+            stepInputs.pick(slot, GatherStep.FLIP, slot % 2);
+            stepInputs.pick(slot, GatherStep.CUT_TOP, random.nextInt(7));
+            stepInputs.pick(slot, GatherStep.CUT_LEFT, random.nextInt(7));
+            stepInputs.pick(slot, GatherStep.CUT_SIZE, slot % 4);
+            stepInputs.pick(slot, GatherStep.KEY, random.nextInt());
         }
-        return feed;
+        return stepInputs;
     }
 }

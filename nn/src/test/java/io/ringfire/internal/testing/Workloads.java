@@ -6,9 +6,9 @@ import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.planner.layout.Objective;
 import io.ringfire.internal.planner.layout.PlanOptions;
 import io.ringfire.internal.train.Trainer;
-import io.ringfire.internal.train.data.NoiseRows;
+import io.ringfire.internal.train.data.RandomRows;
 import io.ringfire.internal.train.run.Collectives;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.EpochResult;
 import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.nn.Network;
@@ -52,7 +52,7 @@ public final class Workloads {
 
     private static Experiment of(String name, Graph graph, int batch) {
         Experiment run = new Experiment(graph, 1, batch);
-        run.rows = new NoiseRows(graph, batch);
+        run.rows = new RandomRows(graph, batch);
         run.objective = new Objective.Classes(0, 0);
         run.bucketBytes = PlanOptions.DEFAULT.bucketBytes();
         // Each step is an epoch. The end of one costs a wait for the device, which PyTorch's timing has too.
@@ -73,7 +73,7 @@ public final class Workloads {
 
     public static Result run(Experiment experiment, Backend backend, Precision precision) {
         try (Trainer trainer =
-                experiment.trainer(new RankContext(backend, precision, Collectives.ALONE, Control.NONE))) {
+                experiment.trainer(new RankContext(backend, precision, Collectives.ALONE, RankControl.NONE))) {
             trainer.run();
             List<EpochResult> steps = trainer.snapshot().get().progress().epochs();
             double[] seconds = steps.stream()

@@ -9,7 +9,7 @@ import io.ringfire.internal.common.CounterRandom;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.plan.GatherStep;
-import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.Placement;
 import io.ringfire.internal.reference.ReferenceBackend;
 import io.ringfire.internal.testing.Experiment;
@@ -93,14 +93,14 @@ class BatchesTest {
     @Test
     void augmentationDrawsCoverTheirRangesEvenly() {
         int slots = 9000;
-        Feed feed = new Feed(slots);
+        StepInputs stepInputs = new StepInputs(slots);
         Augmenter augmenter = new Augmenter(
                 Recipe.oneCycle().augmentation(), 32, 20, Optional.empty(), new CounterRandom(1), new CounterRandom(2));
-        IntStream.range(0, slots).forEach(slot -> augmenter.draw(feed, slot, 0, slot));
+        IntStream.range(0, slots).forEach(slot -> augmenter.draw(stepInputs, slot, 0, slot));
         double[] picks;
         try (Workspace workspace = new Workspace(new ReferenceBackend(), List.of())) {
-            feed.send(workspace);
-            picks = DataType.I32.decode(workspace.read(feed.picks()));
+            stepInputs.send(workspace);
+            picks = DataType.I32.decode(workspace.read(stepInputs.picks()));
         }
         Map.of(
                         GatherStep.SHIFT_Y,

@@ -10,12 +10,12 @@ import io.ringfire.internal.backend.Workspace;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.Graph;
-import io.ringfire.internal.graph.Views;
+import io.ringfire.internal.graph.TestTimeAugmentation;
 import io.ringfire.internal.plan.ConvolutionStep;
 import io.ringfire.internal.plan.GatherStep;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.planner.Planner;
-import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.Placement;
 import io.ringfire.internal.planner.layout.StateLayout;
 import io.ringfire.internal.planner.layout.StoredRows;
@@ -25,7 +25,7 @@ import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.FastRuns;
 import io.ringfire.internal.testing.ThreadRanks;
 import io.ringfire.internal.train.data.Augmenter;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.EpochResult;
 import io.ringfire.internal.train.run.NonFiniteException;
 import io.ringfire.internal.train.run.RankContext;
@@ -93,7 +93,7 @@ class FastRecipeTest {
         BiFunction<Graph, List<String>, double[][]> score =
                 (network, nodes) -> twin.score(network, nodes, new ReferenceBackend(), Precision.FP64)
                         .get(0);
-        double[][] plain = score.apply(graph.withViews(Views.NONE), List.of("tall"));
+        double[][] plain = score.apply(graph.withViews(TestTimeAugmentation.NONE), List.of("tall"));
         assertThat(score.apply(graph, List.of("tall", "head"))).isDeepEqualTo(plain);
         assertThat(score.apply(graph, List.of("tall"))).isDeepEqualTo(plain);
     }
@@ -174,7 +174,7 @@ class FastRecipeTest {
         experiment.start = sound;
         ThreadRanks.run(ranks, collectives -> {
             try (Trainer trainer = experiment.trainer(
-                    new RankContext(new ReferenceBackend(), Precision.FP64, collectives, Control.NONE))) {
+                    new RankContext(new ReferenceBackend(), Precision.FP64, collectives, RankControl.NONE))) {
                 assertThatThrownBy(trainer::run)
                         .isInstanceOf(NonFiniteException.class)
                         .hasMessageContaining("id 1001");
@@ -208,15 +208,15 @@ class FastRecipeTest {
         Experiment experiment = new FastRuns("mixed").experiment;
         experiment.augmentation = Recipe.fast().augmentation();
         Augmenter augmenter = Augmenter.of(experiment.spec(), Optional.empty());
-        Feed feed = new Feed(100);
+        StepInputs stepInputs = new StepInputs(100);
         int[][] flips = new int[4][];
         try (Workspace workspace = new Workspace(new ReferenceBackend(), List.of())) {
             for (int epoch = 0; epoch < flips.length; epoch++) {
                 for (int row = 0; row < 100; row++) {
-                    augmenter.draw(feed, row, epoch, row);
+                    augmenter.draw(stepInputs, row, epoch, row);
                 }
-                feed.send(workspace);
-                double[] picks = DataType.I32.decode(workspace.read(feed.picks()));
+                stepInputs.send(workspace);
+                double[] picks = DataType.I32.decode(workspace.read(stepInputs.picks()));
                 flips[epoch] = IntStream.range(0, 100)
                         .map(row -> (int) picks[row * GatherStep.PICK_FIELDS + GatherStep.FLIP])
                         .toArray();

@@ -15,7 +15,7 @@ import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
 import io.ringfire.internal.testing.ThreadRanks;
 import io.ringfire.internal.train.run.Collectives;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.FaultyRankException;
 import io.ringfire.internal.train.run.NonFiniteException;
 import io.ringfire.internal.train.run.NonFiniteException.Origin;
@@ -39,7 +39,7 @@ class FaultTest {
     private static void train(Experiment experiment, int ranks, IntFunction<Backend> backends) {
         ThreadRanks.run(ranks, collectives -> {
             try (Trainer trainer = experiment.trainer(
-                    new RankContext(backends.apply(collectives.rank()), Precision.FP32, collectives, Control.NONE))) {
+                    new RankContext(backends.apply(collectives.rank()), Precision.FP32, collectives, RankControl.NONE))) {
                 trainer.run();
             }
             return true;

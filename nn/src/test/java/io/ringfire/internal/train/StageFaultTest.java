@@ -12,10 +12,10 @@ import io.ringfire.internal.testing.ArrayRows;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
 import io.ringfire.internal.testing.ThreadRanks;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.NonFiniteException;
 import io.ringfire.internal.train.run.NonFiniteException.Origin;
-import io.ringfire.internal.train.run.NonFiniteTrail;
+import io.ringfire.internal.train.run.NonFiniteLog;
 import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.internal.train.run.Snapshot;
 import io.ringfire.internal.weights.TensorData;
@@ -41,7 +41,7 @@ class StageFaultTest {
         experiment.cuts = List.of("pool1", "relu3");
         List<NonFiniteException> verdicts = ThreadRanks.run(6, collectives -> {
             try (Trainer trainer = experiment.trainer(
-                    new RankContext(backends.apply(collectives.rank()), Precision.FP32, collectives, Control.NONE))) {
+                    new RankContext(backends.apply(collectives.rank()), Precision.FP32, collectives, RankControl.NONE))) {
                 return catchThrowableOfType(NonFiniteException.class, trainer::run);
             }
         });
@@ -85,11 +85,11 @@ class StageFaultTest {
     @EnumSource(names = {"BF16", "F32", "F64"})
     void oneNonFiniteValueIsFoundAnywhereInAMessage(DataType type) {
         double[] values = {-3e38, 3e38, 0, -1, 1e-30, 2, 3};
-        assertThat(NonFiniteTrail.hasNonFinite(type.encode(values), type)).isFalse();
+        assertThat(NonFiniteLog.hasNonFinite(type.encode(values), type)).isFalse();
         for (int at = 0; at < values.length; at++) {
             double[] spoiled = values.clone();
             spoiled[at] = at % 2 == 0 ? Double.NaN : Double.NEGATIVE_INFINITY;
-            assertThat(NonFiniteTrail.hasNonFinite(type.encode(spoiled), type)).isTrue();
+            assertThat(NonFiniteLog.hasNonFinite(type.encode(spoiled), type)).isTrue();
         }
     }
 }

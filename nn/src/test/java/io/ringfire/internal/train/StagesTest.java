@@ -26,7 +26,7 @@ import io.ringfire.internal.testing.ArrayRows;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
 import io.ringfire.internal.testing.ThreadRanks;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.internal.train.run.Snapshot;
 import io.ringfire.internal.train.run.Stopping;
@@ -188,7 +188,7 @@ class StagesTest {
         experiment.cuts = cuts(experiment.graph, 2);
         List<Snapshot> taken = new ArrayList<>();
         List<Optional<Snapshot>> results = ThreadRanks.run(4, collectives -> {
-            Control control = new Control() {
+            RankControl control = new RankControl() {
                 @Override
                 public boolean wantsEpochSnapshots() {
                     return collectives.rank() == 0;
@@ -218,7 +218,7 @@ class StagesTest {
             experiment.cuts = cuts;
             Backend capped = new CappedBackend(new ReferenceBackend(), 2 << 20, "the test's cap");
             try (Trainer trainer =
-                    experiment.trainer(new RankContext(capped, Precision.FP32, collectives, Control.NONE))) {
+                    experiment.trainer(new RankContext(capped, Precision.FP32, collectives, RankControl.NONE))) {
                 trainer.runSteps(2);
                 return trainer.memoryBytes();
             }

@@ -12,7 +12,7 @@ import io.ringfire.internal.testing.ArrayRows;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.train.data.RowSource;
 import io.ringfire.internal.train.run.Collectives;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.NonFiniteException;
 import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.nn.Augmentation;
@@ -56,7 +56,7 @@ class StreamingTest {
         return experiment;
     }
 
-    private static RankContext alone(Control control) {
+    private static RankContext alone(RankControl control) {
         return new RankContext(new ReferenceBackend(), Precision.FP32, Collectives.ALONE, control);
     }
 
@@ -84,7 +84,7 @@ class StreamingTest {
                         reads.add(count + " rows on " + Thread.currentThread().getName()));
         experiment.memoryCap = 100L * ROW_BYTES;
         experiment.epochs = 1;
-        try (Trainer trainer = experiment.trainer(alone(Control.NONE))) {
+        try (Trainer trainer = experiment.trainer(alone(RankControl.NONE))) {
             trainer.run();
         }
         assertThat(reads).hasSize(15).containsOnly("8 rows on ringfire-read-ahead");
@@ -111,7 +111,7 @@ class StreamingTest {
             }
         });
         experiment.memoryCap = 90L * ROW_BYTES;
-        Control impatient = new Control() {
+        RankControl impatient = new RankControl() {
             @Override
             public void waiting() {
                 throw new CancellationException("stopped");

@@ -14,7 +14,7 @@ import io.ringfire.internal.testing.ArrayRows;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
 import io.ringfire.internal.testing.ThreadRanks;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.EpochResult;
 import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.internal.train.run.Snapshot;
@@ -165,7 +165,7 @@ class WorkerCountTest {
         List<Snapshot> taken = new ArrayList<>();
         ThreadRanks.run(2, collectives -> {
             AtomicInteger asked = new AtomicInteger();
-            Control control = new Control() {
+            RankControl control = new RankControl() {
                 @Override
                 public boolean wantsSnapshot() {
                     return asked.incrementAndGet() == 2 && collectives.rank() == 1;

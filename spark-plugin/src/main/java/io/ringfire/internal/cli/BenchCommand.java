@@ -12,7 +12,7 @@ import io.ringfire.internal.graph.Cuts;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.ring.AllReduceBenchmark;
 import io.ringfire.internal.train.StepBenchmark;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.Execution;
 import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.internal.train.run.TrainingSpec;
@@ -116,7 +116,7 @@ final class BenchCommand {
             DeviceRequest.Choice choice =
                     request.choose(List.of(Devices.offer(request, "this machine", settings)), false);
             Device device = choice.devices().get(0);
-            Graph graph = StepBenchmark.complete(Sources.network(model, new Configuration()));
+            Graph graph = StepBenchmark.complete(SourceFinder.network(model, new Configuration()));
             Execution usual =
                     settings.execution(Cuts.of(graph, stages, List.of()).cuts());
             Execution execution = new Execution(
@@ -139,7 +139,7 @@ final class BenchCommand {
                             graph,
                             batching,
                             execution,
-                            new RankContext(backend, device.precision(), collectives, Control.NONE),
+                            new RankContext(backend, device.precision(), collectives, RankControl.NONE),
                             untimed);
                 }
             });

@@ -36,7 +36,7 @@ final class ConvertCommand implements Callable<Integer> {
         Configuration hadoop = SparkInternals.hadoop(conf);
         Folder folder = Folder.at(hadoop, target);
         FolderWriter.requireFree(folder);
-        Map<String, Source> sources = Sources.data(source, hadoop);
+        Map<String, SourceSplit> sources = SourceFinder.data(source, hadoop);
         ImageSteps steps = reading.imageSteps(null);
         Optional<Map<String, RowSet>> packed = reading.withoutSpark(sources, steps);
         return Console.result(SparkOptions.withSession(conf, spark -> {

@@ -93,7 +93,7 @@ final class DataOptions {
     }
 
     /** A source's rows, with any assembled column. */
-    Dataset<Row> frame(SparkSession spark, Source source) {
+    Dataset<Row> frame(SparkSession spark, SourceSplit source) {
         Dataset<Row> frame = source.frame(spark, ignored);
         if (assembled.isEmpty()) {
             return frame;

@@ -37,7 +37,7 @@ final class DoctorCommand implements Callable<Integer> {
         System.out.println(String.format(Locale.ROOT, format, "Where", "Check", "Result", "Detail"));
         checks.forEach(check -> System.out.println(
                 String.format(Locale.ROOT, format, check.subject(), check.check(), check.verdict(), check.detail())));
-        boolean healthy = checks.stream().noneMatch(check -> check.verdict() == Doctor.Verdict.FAILED);
+        boolean healthy = checks.stream().noneMatch(check -> check.verdict() == Doctor.Status.FAILED);
         Console.result(new TreeMap<>(Map.of("checks", checks, "healthy", healthy)));
         return healthy ? 0 : Main.FAILED;
     }

@@ -8,7 +8,7 @@ import io.ringfire.internal.data.ImageNet;
 import io.ringfire.internal.datasets.Resize;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.model.TrainedModel;
-import io.ringfire.internal.training.Import;
+import io.ringfire.internal.training.WeightImport;
 import io.ringfire.spark.StageSettings;
 import java.util.Map;
 import java.util.TreeMap;
@@ -65,7 +65,7 @@ final class ImportCommand implements Callable<Integer> {
         Folder folder = Folder.at(hadoop, out);
         FolderWriter.requireFree(folder);
         Graph graph = network.graph("lenet", hadoop);
-        TrainedModel model = new Import(
+        TrainedModel model = new WeightImport(
                         classes == null ? graph : graph.withClasses(classes),
                         weights.sources(),
                         shapes.labels(),

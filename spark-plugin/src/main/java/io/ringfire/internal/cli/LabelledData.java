@@ -76,13 +76,13 @@ final class LabelledData {
     }
 
     /** The rows, if they can be described before Spark starts. */
-    Optional<Map<String, RowSet>> withoutSpark(Map<String, Source> sources, ImageSteps steps) {
+    Optional<Map<String, RowSet>> withoutSpark(Map<String, SourceSplit> sources, ImageSteps steps) {
         Map<String, RowSet> splits = new LinkedHashMap<>();
         sources.forEach((name, source) -> asItLies(source, steps).ifPresent(rows -> splits.put(name, rows)));
         return splits.size() == sources.size() ? Optional.of(splits) : Optional.empty();
     }
 
-    private Optional<RowSet> asItLies(Source source, ImageSteps steps) {
+    private Optional<RowSet> asItLies(SourceSplit source, ImageSteps steps) {
         boolean regression = isRegression();
         return Optional.ofNullable(source.packed())
                 .filter(rows -> !options.anyGiven() && shapes.labels().isEmpty() && weight == null && heldOut == null)
@@ -94,7 +94,7 @@ final class LabelledData {
 
     /** The first source decides the shapes and classes of the others. With no network, columns keep their names. */
     Map<String, RowSet> read(
-            SparkSession spark, Map<String, Source> sources, ImageSteps steps, @Nullable Graph network) {
+            SparkSession spark, Map<String, SourceSplit> sources, ImageSteps steps, @Nullable Graph network) {
         require(
                 heldOut == null || !sources.containsKey(Split.VALIDATION),
                 "there is validation data already, so leave --validation-col out");
@@ -118,7 +118,7 @@ final class LabelledData {
     }
 
     private Map<String, RowSet> read(
-            Dataset<Row> frame, Source source, ImageSteps steps, @Nullable Graph network, @Nullable RowSet first) {
+            Dataset<Row> frame, SourceSplit source, ImageSteps steps, @Nullable Graph network, @Nullable RowSet first) {
         List<String> inputs = network == null ? List.of() : network.inputs();
         Map<String, String> features = options.features(frame.schema(), inputs, inputs);
         Labels kind =
@@ -146,7 +146,7 @@ final class LabelledData {
     }
 
     /** Held-out data need not have the training data's weights. */
-    private @Nullable String weights(StructType schema, Source source, boolean training) {
+    private @Nullable String weights(StructType schema, SourceSplit source, boolean training) {
         if (weight == null) {
             return Optional.ofNullable(source.packed())
                     .flatMap(rows -> rows.layout().weight())

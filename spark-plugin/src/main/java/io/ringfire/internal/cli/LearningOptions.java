@@ -123,7 +123,7 @@ final class LearningOptions {
         return new FitOptions.Learning(
                 loss.loss(data.isRegression(), recipe),
                 optimizer.optimizer(recipe),
-                schedule == null ? recipe.schedule() : schedule(new Phrase("--schedule", schedule)),
+                schedule == null ? recipe.schedule() : schedule(new FlagValue("--schedule", schedule)),
                 usual.withResizedCrop(or(resizedCrop, usual.resizedCrop()))
                         .withCrop(or(cropPadding, usual.cropPadding()))
                         .withAlternatingFlip(or(alternatingFlip, usual.alternatingFlip()))
@@ -142,28 +142,28 @@ final class LearningOptions {
                 seed);
     }
 
-    private static Schedule schedule(Phrase phrase) {
-        return switch (phrase.arguments().isEmpty() ? phrase.head() : phrase.head() + ":") {
+    private static Schedule schedule(FlagValue flagValue) {
+        return switch (flagValue.arguments().isEmpty() ? flagValue.head() : flagValue.head() + ":") {
             case "constant" -> Schedule.constant();
             case "linear" -> Schedule.linearDecay();
             case "cosine" -> Schedule.cosine();
             case "one-cycle" -> Recipe.oneCycle().schedule();
             case "one-cycle:" ->
                 Schedule.oneCycle(
-                        phrase.number(phrase.arguments(1, 1, "one-cycle:PEAK").get(0)));
+                        flagValue.number(flagValue.arguments(1, 1, "one-cycle:PEAK").get(0)));
             case "inverse-time:" ->
-                Schedule.inverseTime(phrase.number(
-                        phrase.arguments(1, 1, "inverse-time:STEPS").get(0)));
-            case "epochs:", "steps:" -> milestones(phrase);
-            default -> throw new BadInputException("--schedule must be " + SCHEDULES + ", not '" + phrase.text() + "'");
+                Schedule.inverseTime(flagValue.number(
+                        flagValue.arguments(1, 1, "inverse-time:STEPS").get(0)));
+            case "epochs:", "steps:" -> milestones(flagValue);
+            default -> throw new BadInputException("--schedule must be " + SCHEDULES + ", not '" + flagValue.text() + "'");
         };
     }
 
-    private static Schedule milestones(Phrase phrase) {
-        List<String> arguments = phrase.arguments(1, 2, phrase.head() + ":N,N...[:FACTOR]");
-        int[] at = phrase.wholeNumbers(arguments.get(0));
-        double factor = arguments.size() == 2 ? phrase.number(arguments.get(1)) : USUAL_FACTOR;
-        return phrase.head().equals("epochs")
+    private static Schedule milestones(FlagValue flagValue) {
+        List<String> arguments = flagValue.arguments(1, 2, flagValue.head() + ":N,N...[:FACTOR]");
+        int[] at = flagValue.wholeNumbers(arguments.get(0));
+        double factor = arguments.size() == 2 ? flagValue.number(arguments.get(1)) : USUAL_FACTOR;
+        return flagValue.head().equals("epochs")
                 ? Schedule.milestonesInEpochs(factor, at)
                 : Schedule.milestonesInSteps(
                         factor, Arrays.stream(at).asLongStream().toArray());

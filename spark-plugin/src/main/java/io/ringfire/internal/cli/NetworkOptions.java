@@ -3,7 +3,7 @@ package io.ringfire.internal.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import io.ringfire.internal.graph.Graph;
-import io.ringfire.internal.graph.Views;
+import io.ringfire.internal.graph.TestTimeAugmentation;
 import io.ringfire.nn.Networks;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -41,11 +41,11 @@ final class NetworkOptions {
     }
 
     Graph graph(String byDefault, Configuration hadoop) {
-        Graph graph = Sources.network(name(byDefault), hadoop);
+        Graph graph = SourceFinder.network(name(byDefault), hadoop);
         for (String layer : frozen) {
             graph = graph.freeze(layer);
         }
-        return averaged == null ? graph : graph.withViews(averaged ? new Views(true, 1) : Views.NONE);
+        return averaged == null ? graph : graph.withViews(averaged ? new TestTimeAugmentation(true, 1) : TestTimeAugmentation.NONE);
     }
 
     /** For the help. */

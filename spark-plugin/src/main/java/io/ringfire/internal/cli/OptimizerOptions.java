@@ -77,26 +77,26 @@ final class OptimizerOptions {
         optimizer = weightDecay == null ? optimizer : optimizer.withWeightDecay(weightDecay);
         optimizer = summedLoss == null ? optimizer : optimizer.withSummedLoss(summedLoss);
         for (String group : groups) {
-            optimizer = optimizer.withGroup(group(new Phrase("--parameter-group", group)));
+            optimizer = optimizer.withGroup(group(new FlagValue("--parameter-group", group)));
         }
         return optimizer;
     }
 
-    private static ParameterGroup group(Phrase phrase) {
-        ParameterGroup group = switch (phrase.head()) {
+    private static ParameterGroup group(FlagValue flagValue) {
+        ParameterGroup group = switch (flagValue.head()) {
             case "@batch-norms" -> ParameterGroup.batchNorms();
             case "@biases" -> ParameterGroup.biases();
             case "@filters" -> ParameterGroup.filters();
             case "@whitening-biases" -> ParameterGroup.whiteningBiases();
-            default -> ParameterGroup.named(phrase.head().split(",", -1));
+            default -> ParameterGroup.named(flagValue.head().split(",", -1));
         };
-        phrase.require(!phrase.arguments().isEmpty(), "it needs one or more of " + SETTINGS);
-        for (String setting : phrase.arguments()) {
-            phrase.require(
+        flagValue.require(!flagValue.arguments().isEmpty(), "it needs one or more of " + SETTINGS);
+        for (String setting : flagValue.arguments()) {
+            flagValue.require(
                     setting.matches("(rate|decay|muon)=.*|epochs=\\d{1,9}"),
                     "'" + setting + "' is none of " + SETTINGS);
             String[] parts = setting.split("=", 2);
-            double value = phrase.number(parts[1]);
+            double value = flagValue.number(parts[1]);
             group = switch (parts[0]) {
                 case "rate" -> group.withRateFactor(value);
                 case "decay" -> group.withWeightDecay(value);

@@ -95,7 +95,7 @@ final class PredictCommand implements Callable<Integer> {
         TrainedModel model = TrainedModel.read(Folder.at(hadoop, modelPath));
         layers.forEach(model.spec().graph()::resolve);
         require(Set.copyOf(layers).size() == layers.size(), "--output-layer names a layer twice");
-        Source source = source(hadoop);
+        SourceSplit source = source(hadoop);
 
         PredictionFile.Totals totals = SparkOptions.withSession(conf, spark -> predict(spark, model, source, file));
         Map<String, Object> fields = new LinkedHashMap<>();
@@ -108,7 +108,7 @@ final class PredictCommand implements Callable<Integer> {
         return Console.result(fields);
     }
 
-    private PredictionFile.Totals predict(SparkSession spark, TrainedModel model, Source source, Folder file) {
+    private PredictionFile.Totals predict(SparkSession spark, TrainedModel model, SourceSplit source, Folder file) {
         Dataset<Row> frame = reading.frame(spark, source);
         Graph graph = model.spec().graph();
         List<String> needed =
@@ -128,15 +128,15 @@ final class PredictCommand implements Callable<Integer> {
                 .write(frame, requireNonNullElse(reading.id(), FrameColumns.POSITION), reading.label(), file);
     }
 
-    private Source source(Configuration hadoop) {
-        Map<String, Source> splits = Sources.data(data, hadoop);
+    private SourceSplit source(Configuration hadoop) {
+        Map<String, SourceSplit> splits = SourceFinder.data(data, hadoop);
         require(
                 split == null || splits.containsKey(split),
                 "%s has no split '%s'; its splits are %s",
                 data,
                 split,
                 splits.keySet());
-        Source rows = Sources.only(splits, split == null ? Split.TEST : split, data);
+        SourceSplit rows = SourceFinder.only(splits, split == null ? Split.TEST : split, data);
         if (split == null && splits.size() > 1) {
             Console.say("Scoring the test split; --split chooses among " + splits.keySet());
         }

@@ -3,10 +3,10 @@ package io.ringfire.internal.cli;
 import io.ringfire.internal.cluster.Cluster;
 import io.ringfire.internal.cluster.DeviceRequest;
 import io.ringfire.internal.cluster.Devices;
-import io.ringfire.internal.cluster.Offer;
+import io.ringfire.internal.cluster.DeviceOffer;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Resources;
-import io.ringfire.internal.compat.Scalas;
+import io.ringfire.internal.compat.ScalaInterop;
 import io.ringfire.internal.compat.Settings;
 import java.util.Arrays;
 import java.util.Collections;
@@ -53,7 +53,7 @@ final class SparkOptions {
             conf.setIfMissing("spark.driver.host", "127.0.0.1").setIfMissing("spark.driver.bindAddress", "127.0.0.1");
         }
         if (!Cluster.isLocal(conf) && !conf.contains("spark.submit.deployMode")) {
-            Scalas.toOptional(SparkContext.jarOfClass(Main.class))
+            ScalaInterop.toOptional(SparkContext.jarOfClass(Main.class))
                     .ifPresent(jar -> conf.set(
                             "spark.jars", conf.contains("spark.jars") ? conf.get("spark.jars") + "," + jar : jar));
         }
@@ -70,7 +70,7 @@ final class SparkOptions {
     static void requireDevices(SparkConf conf, DeviceRequest request, int workers) {
         if (Cluster.isLocal(conf)) {
             Settings settings = settings(conf);
-            Offer offer = Devices.offer(request, "this machine", settings);
+            DeviceOffer offer = Devices.offer(request, "this machine", settings);
             request.choose(Collections.nCopies(workers, offer), settings.get(Settings.SHARE_GPU));
         }
     }

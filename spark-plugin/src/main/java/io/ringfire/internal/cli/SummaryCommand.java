@@ -2,7 +2,7 @@ package io.ringfire.internal.cli;
 
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Shape;
-import io.ringfire.internal.planner.Outline;
+import io.ringfire.internal.planner.NetworkSummary;
 import io.ringfire.nn.Recipe;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -46,16 +46,16 @@ final class SummaryCommand implements Callable<Integer> {
         Logs.start();
         Logs.discard();
         Graph graph = sized(network.graph(USUAL, new Configuration()));
-        Outline outline = Outline.of(graph, batchSize);
-        System.out.print(outline.text().replace("withInput and withClasses", "--input-shape and --classes"));
+        NetworkSummary summary = NetworkSummary.of(graph, batchSize);
+        System.out.print(summary.text().replace("withInput and withClasses", "--input-shape and --classes"));
         Map<String, Object> fields = new LinkedHashMap<>();
         fields.put("model", network.name(USUAL));
-        fields.put("layers", outline.layers().size());
+        fields.put("layers", summary.layers().size());
         if (graph.isComplete()) {
-            fields.put("parameters", outline.weights());
-            fields.put("frozen_parameters", outline.frozenWeights());
+            fields.put("parameters", summary.weights());
+            fields.put("frozen_parameters", summary.frozenWeights());
         }
-        outline.memory()
+        summary.memory()
                 .forEach((precision, bytes) ->
                         fields.put(precision.name().toLowerCase(Locale.ROOT) + "_memory_bytes", bytes));
         return Console.result(fields);

@@ -13,7 +13,7 @@ import io.ringfire.internal.datasets.Splits;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.model.ModelSpec;
 import io.ringfire.internal.model.TrainedModel;
-import io.ringfire.internal.progress.Audience;
+import io.ringfire.internal.progress.Subscribers;
 import io.ringfire.internal.progress.FitListener;
 import io.ringfire.internal.progress.Metrics;
 import io.ringfire.internal.report.html.RunReport;
@@ -71,7 +71,7 @@ final class TrainCommand implements Callable<Integer> {
     private LearningOptions learning = new LearningOptions();
 
     @Mixin
-    private WorkerOptions team = new WorkerOptions();
+    private WorkerOptions workerOptions = new WorkerOptions();
 
     @Mixin
     private DeviceOptions device = new DeviceOptions();
@@ -100,8 +100,8 @@ final class TrainCommand implements Callable<Integer> {
         require(
                 out != null || !(resume || overwrite || checkpointSeconds != 0),
                 "--resume, --overwrite and --checkpoint-seconds need --out");
-        int workers = team.workers();
-        SparkConf conf = team.withSettings(sparkOptions.conf(workers));
+        int workers = workerOptions.workers();
+        SparkConf conf = workerOptions.withSettings(sparkOptions.conf(workers));
         Configuration hadoop = SparkInternals.hadoop(conf);
         RunFolder folder = out == null ? null : new RunFolder(Folder.at(hadoop, out), resume, overwrite);
         StartingPoint point = start.point();
@@ -114,13 +114,13 @@ final class TrainCommand implements Callable<Integer> {
                 point,
                 learning.learning(reading, steps, point),
                 workers,
-                team.minWorkers(),
-                team.cutting(),
+                workerOptions.minWorkers(),
+                workerOptions.cutting(),
                 device.request(),
                 folder == null ? null : new FitOptions.Checkpointing(folder.checkpoints(), checkpointSeconds, resume));
         Cluster.check(conf, options.device(), workers);
         SparkOptions.requireDevices(conf, options.device(), workers);
-        Map<String, Source> sources = sources(hadoop);
+        Map<String, SourceSplit> sources = sources(hadoop);
         Optional<Fit> early = reading.withoutSpark(sources, steps).map(splits -> new Fit(options, splits, hadoop));
 
         return Console.result(SparkOptions.withSession(conf, spark -> {
@@ -128,7 +128,7 @@ final class TrainCommand implements Callable<Integer> {
                 Fit.checkCluster(spark, options);
                 return new Fit(options, reading.read(spark, sources, steps, graph), hadoop);
             });
-            Fit.Result trained = fit.run(spark, Audience.of(new Watcher(folder), names()));
+            Fit.Result trained = fit.run(spark, Subscribers.of(new Watcher(folder), names()));
             if (folder != null) {
                 folder.finish(trained);
                 folder.report(() -> RunReport.of(spark, trained, fit.splits(), options.device()));
@@ -138,20 +138,20 @@ final class TrainCommand implements Callable<Integer> {
     }
 
     /** The training data, and the validation and test data that there is. */
-    private Map<String, Source> sources(Configuration hadoop) {
-        Map<String, Source> found = Sources.data(data, hadoop);
-        Map<String, Source> splits = new LinkedHashMap<>();
-        splits.put(Split.TRAIN, Sources.only(found, Split.TRAIN, "--data"));
+    private Map<String, SourceSplit> sources(Configuration hadoop) {
+        Map<String, SourceSplit> found = SourceFinder.data(data, hadoop);
+        Map<String, SourceSplit> splits = new LinkedHashMap<>();
+        splits.put(Split.TRAIN, SourceFinder.only(found, Split.TRAIN, "--data"));
         if (found.size() > 1) {
             found.forEach((name, source) -> Splits.meaning(name).ifPresent(role -> splits.putIfAbsent(role, source)));
         }
         if (validationData != null) {
             splits.put(
                     Split.VALIDATION,
-                    Sources.only(Sources.data(validationData, hadoop), Split.VALIDATION, validationData));
+                    SourceFinder.only(SourceFinder.data(validationData, hadoop), Split.VALIDATION, validationData));
         }
         if (testData != null) {
-            splits.put(Split.TEST, Sources.only(Sources.data(testData, hadoop), Split.TEST, testData));
+            splits.put(Split.TEST, SourceFinder.only(SourceFinder.data(testData, hadoop), Split.TEST, testData));
         }
         return splits;
     }
@@ -173,7 +173,7 @@ final class TrainCommand implements Callable<Integer> {
         fields.put("epochs", epochs.size());
         fields.put("steps", result.progress().step());
         fields.put("workers", result.workers());
-        fields.put("stages", team.cutting().stages());
+        fields.put("stages", workerOptions.cutting().stages());
         fields.put("device", result.device().kind());
         fields.put("precision", result.device().precisionName());
         fields.put(

@@ -35,12 +35,12 @@ public record DeviceRequest(String device, String precision) implements Serializ
     }
 
     /** Gives each worker the GPU that Spark assigned it, or else the least used one that it sees. */
-    public Choice choose(List<Offer> offers, boolean share) {
+    public Choice choose(List<DeviceOffer> offers, boolean share) {
         if (!mayUseGpu()) {
             return onCpu(offers.size(), "");
         }
         List<Gpu> gpus = new ArrayList<>();
-        for (Offer offer : offers) {
+        for (DeviceOffer offer : offers) {
 
             Optional<Gpu> gpu = offer.gpus().stream()
                     .min(Comparator.comparingLong(
@@ -82,9 +82,9 @@ public record DeviceRequest(String device, String precision) implements Serializ
     }
 
     /** Falling back would waste GPUs that Spark has set aside, so then even {@code auto} refuses. */
-    private Choice withoutGpu(List<Offer> offers, String why) {
+    private Choice withoutGpu(List<DeviceOffer> offers, String why) {
         require(device.equals("auto"), "the device 'cuda' cannot be used: %s", why);
-        require(offers.stream().noneMatch(Offer::assigned), "the GPUs that Spark assigned cannot be used: %s", why);
+        require(offers.stream().noneMatch(DeviceOffer::assigned), "the GPUs that Spark assigned cannot be used: %s", why);
         require(!precision.equals("bf16"), "bf16 needs a GPU, and none can be used: %s", why);
         return onCpu(offers.size(), why);
     }

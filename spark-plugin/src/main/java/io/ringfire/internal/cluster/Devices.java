@@ -25,18 +25,18 @@ public final class Devices {
     private Devices() {}
 
     /** The GPU that Spark gave the current task, or else all that are visible. It opens none of them. */
-    public static Offer offer(DeviceRequest request, String host, Settings settings) {
+    public static DeviceOffer offer(DeviceRequest request, String host, Settings settings) {
         if (!request.mayUseGpu()) {
-            return new Offer(host, List.of(), false, "");
+            return new DeviceOffer(host, List.of(), false, "");
         }
         TaskContext task = TaskContext.get();
         ResourceInformation assigned =
                 task == null ? null : task.resourcesJMap().get(GPU);
         String address = assigned == null || assigned.addresses().length == 0 ? null : assigned.addresses()[0];
         try {
-            return new Offer(host, CudaBackend.usable(options(address, settings)), address != null, "");
+            return new DeviceOffer(host, CudaBackend.usable(options(address, settings)), address != null, "");
         } catch (CudaUnavailableException e) {
-            return new Offer(host, List.of(), address != null, String.valueOf(e.getMessage()));
+            return new DeviceOffer(host, List.of(), address != null, String.valueOf(e.getMessage()));
         }
     }
 

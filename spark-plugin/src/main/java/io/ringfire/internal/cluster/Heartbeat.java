@@ -1,7 +1,7 @@
 package io.ringfire.internal.cluster;
 
 import io.ringfire.internal.common.MayBeAbsent;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.EpochResult;
 import io.ringfire.internal.train.run.StepResult;
 import io.ringfire.internal.train.run.Timing;
@@ -24,7 +24,7 @@ record Heartbeat(
         int rank,
         long task,
         Hello hello,
-        Control.Phase phase,
+        RankControl.Phase phase,
         long advances,
         int stage,
         long step,
@@ -42,7 +42,7 @@ record Heartbeat(
     record Note(boolean warning, String text) {}
 
     /** Who a rank is. {@code address} is where its ring listens. */
-    record Hello(String executor, long pid, String address, Offer offer) {}
+    record Hello(String executor, long pid, String address, DeviceOffer offer) {}
 
     /** The driver's answer. The roster comes once every rank has said hello. */
     record Reply(

@@ -2,7 +2,7 @@ package io.ringfire.internal.cluster;
 
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Threads;
-import io.ringfire.internal.compat.Scalas;
+import io.ringfire.internal.compat.ScalaInterop;
 import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.internal.ring.RpcServer;
@@ -60,7 +60,7 @@ public final class Job {
         try (RpcServer server =
                 RpcServer.bind(SparkInternals.transport(context.applicationId(), settings), supervisor::handle)) {
             Slots slots = new Slots(context.getConf(), request);
-            Launch launch = new Launch(
+            RankLaunch launch = new RankLaunch(
                     context.applicationId(),
                     run,
                     attempt,
@@ -74,7 +74,7 @@ public final class Job {
             JavaRDD<Integer> ranks = slots.claim(JavaSparkContext.fromSparkContext(context)
                     .parallelize(new ArrayList<>(Collections.nCopies(workers, 0)), workers));
             // A lone worker needs no barrier, and so runs under dynamic allocation.
-            JavaFutureAction<List<byte[][]>> job = (workers == 1 ? ranks : Scalas.asBarrier(ranks))
+            JavaFutureAction<List<byte[][]>> job = (workers == 1 ? ranks : ScalaInterop.asBarrier(ranks))
                     .map(unused -> RankSession.run(launch))
                     .collectAsync();
             try {
@@ -110,18 +110,18 @@ public final class Job {
         double elapsed = supervisor.tick();
         List<RankStatus> ranks = supervisor.statuses();
         passEventsOn();
-        if (Blame.rootCause(ranks).isPresent() || supervisor.wasRerun()) {
+        if (FailureAnalyzer.rootCause(ranks).isPresent() || supervisor.wasRerun()) {
             throw failure(null);
         }
         if (!started) {
             meet(ranks, elapsed);
-        } else if (Blame.isStalled(ranks, timeout)) {
+        } else if (FailureAnalyzer.isStalled(ranks, timeout)) {
             supervisor.askForStacks();
             await(rank -> rank.beat().stack() != null, STACK_WAIT);
             ranks = supervisor.statuses();
             // A rank that woke up meanwhile is let off.
-            if (Blame.isStalled(ranks, timeout)) {
-                throw new TrainingException(Blame.stall(ranks, timeout), null);
+            if (FailureAnalyzer.isStalled(ranks, timeout)) {
+                throw new TrainingException(FailureAnalyzer.stall(ranks, timeout), null);
             }
         } else {
             List<RankStatus> now = ranks;
@@ -165,14 +165,14 @@ public final class Job {
         stopRanks();
         passEventsOn();
         List<RankStatus> ranks = supervisor.statuses();
-        Optional<RankStatus> reporter = Blame.rootCause(ranks);
-        Failure.Kind kind = reporter.map(rank -> Blame.failureOf(rank).kind()).orElse(Failure.Kind.ABORTED);
+        Optional<RankStatus> reporter = FailureAnalyzer.rootCause(ranks);
+        Failure.Kind kind = reporter.map(rank -> FailureAnalyzer.failureOf(rank).kind()).orElse(Failure.Kind.ABORTED);
         String sparkSays = sparkFailure == null ? "" : String.valueOf(sparkFailure.getMessage());
         if (kind == Failure.Kind.ABORTED && SparkInternals.isCancellation(sparkFailure)) {
             return new CancellationException("training was cancelled: " + sparkSays);
         }
         if (kind == Failure.Kind.CONNECTION || kind == Failure.Kind.ABORTED) {
-            Optional<RankStatus> gone = Blame.vanished(ranks);
+            Optional<RankStatus> gone = FailureAnalyzer.vanished(ranks);
             if (gone.isPresent() || supervisor.wasRerun() || sparkSays.contains("ExecutorLostFailure")) {
                 return new WorkerLostException(
                         gone.map(RankStatus::name).orElse("a worker") + " was lost with its executor", sparkFailure);
@@ -181,7 +181,7 @@ public final class Job {
         if (reporter.isEmpty() || (kind == Failure.Kind.ABORTED && sparkFailure != null)) {
             return new TrainingException("Training stopped: " + sparkSays, sparkFailure);
         }
-        String message = Blame.explain(ranks, reporter.get());
+        String message = FailureAnalyzer.explain(ranks, reporter.get());
         return kind == Failure.Kind.BAD_INPUT ? new BadInputException(message) : new TrainingException(message, null);
     }
 
@@ -197,7 +197,7 @@ public final class Job {
                     supervisor.tick();
                     return supervisor.statuses().stream()
                             .allMatch(rank ->
-                                    rank.beat().ended() || rank.silent() > Blame.QUIET_SECONDS || condition.test(rank));
+                                    rank.beat().ended() || rank.silent() > FailureAnalyzer.QUIET_SECONDS || condition.test(rank));
                 },
                 limit);
     }

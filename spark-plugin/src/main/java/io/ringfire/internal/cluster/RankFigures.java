@@ -1,6 +1,6 @@
 package io.ringfire.internal.cluster;
 
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.Timing;
 import java.io.Serializable;
 
@@ -19,7 +19,7 @@ public record RankFigures(
         String host,
         String executor,
         String device,
-        Control.Phase phase,
+        RankControl.Phase phase,
         long step,
         Timing timing,
         long memoryBytes,

@@ -1,7 +1,7 @@
 package io.ringfire.internal.cluster;
 
 import io.ringfire.internal.train.run.Collectives;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 
 /** Lets Ringfire's own tests put faults in a rank's way. The class needs a public constructor with no arguments. */
 public interface RankHook {
@@ -18,5 +18,5 @@ public interface RankHook {
     }
 
     /** Runs on the training thread each time that it advances; {@code step} is the last one reported. */
-    default void advanced(int attempt, int rank, Control.Phase phase, long step) {}
+    default void advanced(int attempt, int rank, RankControl.Phase phase, long step) {}
 }

@@ -13,7 +13,7 @@ import io.ringfire.internal.ring.RingEndpoint;
 import io.ringfire.internal.ring.RpcClient;
 import io.ringfire.internal.ring.TransportSettings;
 import io.ringfire.internal.train.run.Collectives;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.EpochResult;
 import io.ringfire.internal.train.run.StepResult;
 import java.util.List;
@@ -28,22 +28,22 @@ import org.jspecify.annotations.Nullable;
 
 /** One task's life as a rank: it meets the others, joins the ring, opens and tests its device, and does its work. */
 public final class RankSession {
-    private final Launch launch;
+    private final RankLaunch launch;
     private final int rank;
-    private final Pulse pulse;
-    private final Heart heart;
+    private final RankState rankState;
+    private final HeartbeatSender heartbeats;
     private final RankHook hook;
     private final Resources resources;
     private final Collectives collectives;
     private final Device device;
     private final Backend backend;
 
-    static byte[][] run(Launch launch) {
+    static byte[][] run(RankLaunch launch) {
         TaskContext task = TaskContext.get();
         TransportSettings transport = SparkInternals.transport(launch.appId(), launch.settings());
         int stage = launch.work().stageOf(task.partitionId());
-        Pulse pulse = new Pulse(launch.settings().get(Settings.TIMEOUT), stage);
-        Offer offer = Devices.offer(
+        RankState rankState = new RankState(launch.settings().get(Settings.TIMEOUT), stage);
+        DeviceOffer offer = Devices.offer(
                 launch.request(), SparkEnv.get().blockManager().blockManagerId().host(), launch.settings());
         RankHook hook =
                 launch.settings().get(Settings.HOOK).map(RankSession::loadHook).orElseGet(() -> new RankHook() {});
@@ -52,22 +52,22 @@ public final class RankSession {
                         transport,
                         hook.route(task.partitionId(), RankHook.DRIVER, launch.driverAddress()),
                         launch.settings().get(Settings.TIMEOUT));
-                Heart heart = new Heart(launch, task, driver, hello(endpoint, offer), pulse);
+                HeartbeatSender heartbeats = new HeartbeatSender(launch, task, driver, hello(endpoint, offer), rankState);
                 Resources resources = new Resources()) {
             try {
-                RankSession session = new RankSession(launch, hook, pulse, heart, resources, endpoint);
+                RankSession session = new RankSession(launch, hook, rankState, heartbeats, resources, endpoint);
                 byte[][] result = launch.work().run(session);
-                pulse.advance(Control.Phase.DONE);
+                rankState.advance(RankControl.Phase.DONE);
                 return result;
             } catch (RuntimeException | Error e) {
-                pulse.fail(Failure.of(e, task.partitionId()));
-                heart.stop("rank " + task.partitionId() + " failed");
+                rankState.fail(Failure.of(e, task.partitionId()));
+                heartbeats.stop("rank " + task.partitionId() + " failed");
                 throw e;
             }
         }
     }
 
-    private static Heartbeat.Hello hello(@Nullable RingEndpoint endpoint, Offer offer) {
+    private static Heartbeat.Hello hello(@Nullable RingEndpoint endpoint, DeviceOffer offer) {
         return new Heartbeat.Hello(
                 SparkEnv.get().executorId(),
                 ProcessHandle.current().pid(),
@@ -76,26 +76,26 @@ public final class RankSession {
     }
 
     private RankSession(
-            Launch launch,
+            RankLaunch launch,
             RankHook hook,
-            Pulse pulse,
-            Heart heart,
+            RankState rankState,
+            HeartbeatSender heartbeats,
             Resources resources,
             @Nullable RingEndpoint endpoint) {
         this.launch = launch;
-        this.pulse = pulse;
-        this.heart = heart;
+        this.rankState = rankState;
+        this.heartbeats = heartbeats;
         this.resources = resources;
         rank = TaskContext.getPartitionId();
         this.hook = hook;
-        Heartbeat.Roster roster = heart.awaitRoster();
+        Heartbeat.Roster roster = heartbeats.awaitRoster();
         device = roster.device();
-        pulse.setOnGpu(device.gpu() != null);
+        rankState.setOnGpu(device.gpu() != null);
 
-        advanced(Control.Phase.CONNECTING);
+        advanced(RankControl.Phase.CONNECTING);
         collectives = hook.wrap(
                 endpoint == null ? Collectives.ALONE : new RingCollectives(join(endpoint, roster.addresses())));
-        advanced(Control.Phase.CHECKING);
+        advanced(RankControl.Phase.CHECKING);
         backend = resources.own(Devices.open(device, launch.cpuThreads(), launch.settings()));
     }
 
@@ -105,13 +105,13 @@ public final class RankSession {
                 .mapToObj(peer -> peer == rank ? addresses.get(peer) : hook.route(rank, peer, addresses.get(peer)))
                 .toList();
         AtomicReference<Consumer<String>> abort = new AtomicReference<>(reason -> endpoint.close());
-        heart.onStop(reason -> requireNonNull(abort.get()).accept(reason));
+        heartbeats.onStop(reason -> requireNonNull(abort.get()).accept(reason));
         AtomicBoolean joined = new AtomicBoolean();
         Membership membership = new Membership(launch.run(), launch.attempt(), rank, routes);
         Ring ring = resources.own(endpoint.join(membership, launch.settings().get(Settings.TIMEOUT), joined::get));
         joined.set(true);
         abort.set(ring::abort);
-        heart.watch(ring);
+        heartbeats.watch(ring);
         return ring;
     }
 
@@ -152,44 +152,44 @@ public final class RankSession {
     }
 
     /** Tells the driver that the rank is not stuck. Throws if the rank must stop. Only the task's thread calls it. */
-    public void advanced(Control.Phase phase) {
-        pulse.advance(phase);
-        heart.throwIfStopped();
-        hook.advanced(launch.attempt(), rank, phase, pulse.step());
+    public void advanced(RankControl.Phase phase) {
+        rankState.advance(phase);
+        heartbeats.throwIfStopped();
+        hook.advanced(launch.attempt(), rank, phase, rankState.step());
     }
 
     /** For work on another thread that the rank may come to wait for. Throws if the rank must stop. */
     public void advancedAside() {
-        pulse.advance();
-        heart.throwIfStopped();
+        rankState.advance();
+        heartbeats.throwIfStopped();
     }
 
     public void throwIfStopped() {
-        heart.throwIfStopped();
+        heartbeats.throwIfStopped();
     }
 
     /** Tells the driver how much device memory the rank holds. */
     public void holds(long bytes) {
-        pulse.setMemory(bytes);
+        rankState.setMemory(bytes);
     }
 
     public void report(StepResult step) {
-        pulse.add(step, rank == 0);
+        rankState.add(step, rank == 0);
     }
 
     public void report(EpochResult epoch) {
         if (rank == 0) {
-            pulse.add(epoch);
-            heart.hurry();
+            rankState.add(epoch);
+            heartbeats.hurry();
         }
     }
 
     /** Puts a line in the driver's log, once however many ranks say it. */
     public void note(String text) {
-        pulse.add(new Heartbeat.Note(false, text));
+        rankState.add(new Heartbeat.Note(false, text));
     }
 
     public void warn(String text) {
-        pulse.add(new Heartbeat.Note(true, text));
+        rankState.add(new Heartbeat.Note(true, text));
     }
 }

@@ -38,7 +38,7 @@ record RankStatus(Heartbeat beat, @Nullable Device device, double silent, double
                 beat.timing(),
                 beat.memoryBytes(),
                 beat.heapBytes(),
-                silent > Blame.QUIET_SECONDS && !beat.ended() ? silent : 0,
+                silent > FailureAnalyzer.QUIET_SECONDS && !beat.ended() ? silent : 0,
                 beat.ended() || waiting().isEmpty() ? -1 : waiting().get(0).waitingFor());
     }
 
@@ -46,7 +46,7 @@ record RankStatus(Heartbeat beat, @Nullable Device device, double silent, double
     String standing() {
         StringBuilder line = new StringBuilder(
                 name() + ": " + beat.phase().name().toLowerCase(Locale.ROOT) + ", after step " + beat.step());
-        if (silent > Blame.QUIET_SECONDS && !beat.ended()) {
+        if (silent > FailureAnalyzer.QUIET_SECONDS && !beat.ended()) {
             line.append(String.format(Locale.ROOT, ", last heard %.0f s ago", silent));
         }
         for (RingState.Channel channel : channels()) {

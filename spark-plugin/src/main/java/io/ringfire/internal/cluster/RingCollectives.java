@@ -3,7 +3,7 @@ package io.ringfire.internal.cluster;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.plan.ExchangeStep;
 import io.ringfire.internal.ring.ChannelName;
-import io.ringfire.internal.ring.ElementType;
+import io.ringfire.internal.ring.SumType;
 import io.ringfire.internal.ring.Ring;
 import io.ringfire.internal.ring.RingChannel;
 import io.ringfire.internal.train.run.Collectives;
@@ -31,10 +31,10 @@ record RingCollectives(Ring ring) implements Collectives {
             case CONTROL -> ChannelName.CONTROL;
             case SEND, RECEIVE -> throw new IllegalArgumentException("'" + label + "' is a message, not a sum");
         };
-        ElementType element = switch (type) {
-            case BF16 -> ElementType.BFLOAT16;
-            case F32 -> ElementType.FLOAT32;
-            case F64 -> ElementType.FLOAT64;
+        SumType element = switch (type) {
+            case BF16 -> SumType.BFLOAT16;
+            case F32 -> SumType.FLOAT32;
+            case F64 -> SumType.FLOAT64;
             default -> throw new IllegalArgumentException("the ring cannot sum " + type + " for '" + label + "'");
         };
         ring.channel(name).allReduce(values, element, label, stride);

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Json;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.EpochResult;
 import io.ringfire.internal.train.run.StepResult;
 import java.util.ArrayList;
@@ -73,7 +73,7 @@ final class Supervisor {
         beat.notes().stream()
                 .filter(notes::add)
                 .forEach(note -> events.add(listener -> listener.noted(note.warning(), note.text())));
-        boolean waitsForRoster = beat.phase() == Control.Phase.STARTING && !devices.isEmpty();
+        boolean waitsForRoster = beat.phase() == RankControl.Phase.STARTING && !devices.isEmpty();
         return new Heartbeat.Reply(
                 waitsForRoster ? new Heartbeat.Roster(addresses, devices.get(beat.rank())) : null, abort, wantsStacks);
     }

@@ -48,7 +48,7 @@ public final class SparkInternals {
     /** The session's settings, with those changed since it began. */
     public static Map<String, String> settings(SparkSession spark) {
         Map<String, String> all = new TreeMap<>();
-        for (Object pair : Scalas.toList(spark.sessionState().conf().getAllConfs())) {
+        for (Object pair : ScalaInterop.toList(spark.sessionState().conf().getAllConfs())) {
             scala.Tuple2<?, ?> setting = (scala.Tuple2<?, ?>) requireNonNull(pair);
             all.put(String.valueOf(setting._1()), String.valueOf(setting._2()));
         }
@@ -71,7 +71,7 @@ public final class SparkInternals {
                 .require(new TaskResourceRequests().cpus(cpus).resource("gpu", 1))
                 .build();
         ResourceProfileManager profiles = context.resourceProfileManager();
-        return Scalas.toOptional(profiles.getEquivalentProfile(fresh)).orElseGet(() -> {
+        return ScalaInterop.toOptional(profiles.getEquivalentProfile(fresh)).orElseGet(() -> {
             profiles.addResourceProfile(fresh);
             return fresh;
         });

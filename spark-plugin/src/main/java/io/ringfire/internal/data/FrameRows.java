@@ -5,7 +5,7 @@ import static io.ringfire.internal.data.FrameColumns.field;
 import static io.ringfire.internal.data.FrameColumns.quoted;
 
 import io.ringfire.internal.common.BadInputException;
-import io.ringfire.internal.compat.Stoppable;
+import io.ringfire.internal.compat.InterruptibleRows;
 import io.ringfire.internal.datasets.Column;
 import io.ringfire.internal.datasets.PackedRow;
 import io.ringfire.internal.datasets.RowLayout;
@@ -40,13 +40,13 @@ public final class FrameRows implements RowSet {
     private final long rows;
     private final long skipped;
 
-    private FrameRows(JavaRDD<Row> source, Census census, RowPacker packer, boolean heldOut) {
+    private FrameRows(JavaRDD<Row> source, FrameStats stats, RowPacker packer, boolean heldOut) {
         this.source = source;
         this.packer = packer;
         this.heldOut = heldOut;
-        starts = census.starts;
-        rows = heldOut ? census.heldOut : census.training;
-        skipped = heldOut ? 0 : census.invalid;
+        starts = stats.starts;
+        rows = heldOut ? stats.heldOut : stats.training;
+        skipped = heldOut ? 0 : stats.invalid;
     }
 
     /** The "train" split, and "validation" if there is an indicator. */
@@ -62,25 +62,25 @@ public final class FrameRows implements RowSet {
                 .map(name -> FeatureColumn.of(field(frame.schema(), name)))
                 .toList();
         StructField label = field(frame.schema(), columns.label());
-        Census census = Census.ofAll(source, features);
-        requireRows(census, columns);
-        RowPacker packer = packer(columns, features, label, census, where);
+        FrameStats stats = FrameStats.ofAll(source, features);
+        requireRows(stats, columns);
+        RowPacker packer = packer(columns, features, label, stats, where);
         if (packer.skipInvalid()) {
-            census = Census.ofValid(source, census.starts, packer);
-            requireRows(census, columns);
-            packer = packer.with(census.labelPacker(columns.labels(), label));
-            if (census.invalid > 0) {
+            stats = FrameStats.ofValid(source, stats.starts, packer);
+            requireRows(stats, columns);
+            packer = packer.with(stats.labelPacker(columns.labels(), label));
+            if (stats.invalid > 0) {
                 LOG.warn(
                         "Skipped {} of {} rows as invalid. The first is {}",
-                        census.invalid,
-                        census.invalid + census.training + census.heldOut,
-                        census.firstProblem);
+                        stats.invalid,
+                        stats.invalid + stats.training + stats.heldOut,
+                        stats.firstProblem);
             }
         }
         Map<String, RowSet> splits = new LinkedHashMap<>();
-        splits.put(Split.TRAIN, new FrameRows(source, census, packer, false));
-        if (census.heldOut > 0) {
-            splits.put(Split.VALIDATION, new FrameRows(source, census, packer, true));
+        splits.put(Split.TRAIN, new FrameRows(source, stats, packer, false));
+        if (stats.heldOut > 0) {
+            splits.put(Split.VALIDATION, new FrameRows(source, stats, packer, true));
         }
         return splits;
     }
@@ -95,39 +95,39 @@ public final class FrameRows implements RowSet {
                         : functions.expr("cast(null as string)"),
                 columns.weight() == null ? functions.lit(1) : quoted(columns.weight())));
         columns.features().values().forEach(name -> selected.add(quoted(name)));
-        return Stoppable.rows(frame.select(selected.toArray(org.apache.spark.sql.Column[]::new)));
+        return InterruptibleRows.rows(frame.select(selected.toArray(org.apache.spark.sql.Column[]::new)));
     }
 
-    private static void requireRows(Census census, FrameColumns columns) {
-        String invalid = census.invalid == 0
+    private static void requireRows(FrameStats stats, FrameColumns columns) {
+        String invalid = stats.invalid == 0
                 ? ""
-                : "; " + census.invalid + " were skipped as invalid, and the first is " + census.firstProblem;
+                : "; " + stats.invalid + " were skipped as invalid, and the first is " + stats.firstProblem;
         require(
-                census.training > 0,
+                stats.training > 0,
                 "there are no rows to train on%s%s",
-                census.heldOut > 0 ? ": the validation indicator is true for all " + census.heldOut : "",
+                stats.heldOut > 0 ? ": the validation indicator is true for all " + stats.heldOut : "",
                 invalid);
         require(
-                columns.heldOut() == null || census.heldOut > 0,
+                columns.heldOut() == null || stats.heldOut > 0,
                 "the validation indicator '%s' is true for no row%s",
                 columns.heldOut(),
                 invalid);
     }
 
     private static RowPacker packer(
-            FrameColumns columns, List<FeatureColumn> features, StructField label, Census census, String where) {
+            FrameColumns columns, List<FeatureColumn> features, StructField label, FrameStats stats, String where) {
         List<FeatureCodec> codecs = new ArrayList<>();
         List<Column> stored = new ArrayList<>();
         for (String name : columns.features().keySet()) {
             int index = codecs.size();
-            FeatureCodec codec = census.features
+            FeatureCodec codec = stats.features
                     .get(index)
                     .codec(features.get(index), columns.shapes().get(name), columns.reading());
             codecs.add(codec);
             stored.add(new Column(
                     name, Column.Role.FEATURE, codec.type(), codec.shape().sizes(), codec.rule()));
         }
-        LabelPacker labels = census.labelPacker(columns.labels(), label);
+        LabelPacker labels = stats.labelPacker(columns.labels(), label);
         stored.add(labels.column(columns.storedLabel()));
         String weight = columns.weight();
         if (weight != null) {

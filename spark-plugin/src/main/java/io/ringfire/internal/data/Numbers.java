@@ -2,7 +2,7 @@ package io.ringfire.internal.data;
 
 import static io.ringfire.internal.data.InvalidRowException.check;
 
-import io.ringfire.internal.compat.Scalas;
+import io.ringfire.internal.compat.ScalaInterop;
 import io.ringfire.internal.datasets.RowLayout;
 import io.ringfire.internal.graph.Shape;
 import java.nio.ByteBuffer;
@@ -63,7 +63,7 @@ final class Numbers {
         if (value == null) {
             throw new InvalidRowException("the column '" + column + "' holds a null");
         }
-        List<@Nullable Object> elements = Scalas.toList(value);
+        List<@Nullable Object> elements = ScalaInterop.toList(value);
         check(
                 axis < shape.rank() && elements.size() == shape.size(axis),
                 "the arrays in the column '%s' are not all nested like the first, %s",

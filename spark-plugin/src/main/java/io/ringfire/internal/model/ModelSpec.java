@@ -15,7 +15,7 @@ import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.GraphJson;
 import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.graph.Shape;
-import io.ringfire.internal.train.data.Framing;
+import io.ringfire.internal.train.data.ImageCrops;
 import java.io.Serializable;
 import java.util.HashMap;
 import java.util.List;
@@ -177,7 +177,7 @@ public record ModelSpec(
                 output);
         ModelSpec spec = new ModelSpec(graph, task, scaling, rules, uncropped);
         // Throws unless each input can be cut from its image.
-        Framing.of(graph, spec::readShape, false);
+        ImageCrops.of(graph, spec::readShape, false);
         return spec;
     }
 

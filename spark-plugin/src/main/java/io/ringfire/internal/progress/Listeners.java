@@ -25,8 +25,8 @@ public final class Listeners implements Serializable {
         return all.toArray(TrainingListener[]::new);
     }
 
-    public Audience audience(Map<String, String> params) {
-        return new Audience(new FitListener() {}, all, params);
+    public Subscribers subscribers(Map<String, String> params) {
+        return new Subscribers(new FitListener() {}, all, params);
     }
 
     private Object readResolve() {

@@ -63,7 +63,7 @@ public record PredictionFile(
         Dataset<Row> scored = score(
                         frame,
                         FrameColumns.quoted(id).cast(textIds ? "string" : "long"),
-                        Truth.of(frame.schema(), label, model.spec()))
+                        LabelMetrics.of(frame.schema(), label, model.spec()))
                 .persist(StorageLevel.DISK_ONLY());
         return SparkInternals.unwrapping(() -> {
             Totals totals = totals(scored);
@@ -128,7 +128,7 @@ public record PredictionFile(
                 new FileField("p", Kind.FLOAT, model.spec().classes().size())));
     }
 
-    private Dataset<Row> score(Dataset<Row> frame, Column id, Column truth) {
+    private Dataset<Row> score(Dataset<Row> frame, Column id, Column labelMetrics) {
         Map<Output, String> added = new EnumMap<>(Output.class);
         predictions().keySet().forEach(output -> added.put(output, OURS + output));
         // Rows to skip are kept at first, to count them.
@@ -146,7 +146,7 @@ public record PredictionFile(
         if (FrameColumns.hasPaths(frame.schema())) {
             needed.add(FeatureColumn.PATH);
         }
-        List<Column> columns = new ArrayList<>(List.of(id.as(ID), truth.as(TRUTH), col(POSITION)));
+        List<Column> columns = new ArrayList<>(List.of(id.as(ID), labelMetrics.as(TRUTH), col(POSITION)));
         needed.forEach(name -> columns.add(FrameColumns.quoted(name)));
         Dataset<Row> scored = FrameScoring.transform(
                         frame.select(columns.toArray(Column[]::new)), model, reading, outputs, request, batchSize)
@@ -163,7 +163,7 @@ public record PredictionFile(
                 counts.getLong(0) - counts.getLong(1),
                 counts.getLong(1),
                 layers.isEmpty()
-                        ? Truth.metrics(scored.where(col(ERROR).isNull()).select(OURS + guess, TRUTH), task)
+                        ? LabelMetrics.metrics(scored.where(col(ERROR).isNull()).select(OURS + guess, TRUTH), task)
                         : Map.of());
     }
 }

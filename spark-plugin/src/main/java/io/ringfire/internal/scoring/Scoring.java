@@ -3,7 +3,7 @@ package io.ringfire.internal.scoring;
 import io.ringfire.internal.cluster.Device;
 import io.ringfire.internal.cluster.DeviceRequest;
 import io.ringfire.internal.cluster.Devices;
-import io.ringfire.internal.cluster.Offer;
+import io.ringfire.internal.cluster.DeviceOffer;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.cuda.Gpu;
@@ -68,7 +68,7 @@ public record Scoring(
             return Collections.emptyIterator();
         }
         TaskContext task = TaskContext.get();
-        Offer offer = Devices.offer(request, "", settings);
+        DeviceOffer offer = Devices.offer(request, "", settings);
         Device device = chooseDevice(task, offer);
         int rows = batchSize > 0
                 ? batchSize
@@ -147,12 +147,12 @@ public record Scoring(
     }
 
     /** Without a GPU from Spark, tasks spread over the visible ones by partition. */
-    private Device chooseDevice(TaskContext task, Offer offer) {
+    private Device chooseDevice(TaskContext task, DeviceOffer offer) {
         List<Gpu> gpus = offer.gpus().isEmpty()
                 ? List.of()
                 : List.of(offer.gpus().get(task.partitionId() % offer.gpus().size()));
         DeviceRequest.Choice choice =
-                request.choose(List.of(new Offer(offer.host(), gpus, offer.assigned(), offer.whyNone())), true);
+                request.choose(List.of(new DeviceOffer(offer.host(), gpus, offer.assigned(), offer.whyNone())), true);
         if (task.partitionId() == 0 && !choice.reason().isEmpty()) {
             LOG.info("Scoring on the {} (device 'auto': {})", choice.devices().get(0), choice.reason());
         }

@@ -1,5 +1,6 @@
 package io.ringfire.internal.training;
 
+import io.ringfire.internal.progress.ProgressDispatcher;
 import static java.util.Objects.requireNonNull;
 
 import io.ringfire.internal.cluster.Cluster;
@@ -45,9 +46,9 @@ final class Attempts {
     private final SparkSession spark;
     private final Settings settings;
     private final FitOptions options;
-    private final Run run;
+    private final RunSpec run;
     private final @Nullable Checkpoints checkpoints;
-    private final Watch watch;
+    private final ProgressDispatcher dispatcher;
 
     /** Whether the checkpoints that are there belong to this run. */
     private boolean ownsCheckpoints;
@@ -58,15 +59,15 @@ final class Attempts {
             SparkSession spark,
             Settings settings,
             FitOptions options,
-            Run run,
+            RunSpec run,
             @Nullable Checkpoints checkpoints,
-            Watch watch) {
+            ProgressDispatcher dispatcher) {
         this.spark = spark;
         this.settings = settings;
         this.options = options;
         this.run = run;
         this.checkpoints = checkpoints;
-        this.watch = watch;
+        this.dispatcher = dispatcher;
         ownsCheckpoints = run.checkpointing() != null && run.checkpointing().resume();
     }
 
@@ -121,14 +122,14 @@ final class Attempts {
 
     private Fit.Result attempt(int attempt, int workers, Snapshot start) {
         Broadcast<byte[][]> state =
-                JavaSparkContext.fromSparkContext(spark.sparkContext()).broadcast(Parcel.pack(start));
+                JavaSparkContext.fromSparkContext(spark.sparkContext()).broadcast(SnapshotCodec.pack(start));
         try {
             Job job = new Job(spark, settings, options.device(), workers, new Watcher(workers, start.progress()));
-            byte[][] parcel = JobLabel.during(
+            byte[][] encoded = JobLabel.during(
                     spark,
                     activity(attempt, workers, start.progress()),
                     () -> job.run(new TrainingWork(run, state), attempt).get(0));
-            Snapshot end = Parcel.unpack(parcel);
+            Snapshot end = SnapshotCodec.unpack(encoded);
             try {
                 end.weights().requireFit(run.spec().graph(), "the result");
             } catch (BadInputException e) {
@@ -136,12 +137,12 @@ final class Attempts {
                         "Training has diverged in its last step; lower the learning rate. " + e.getMessage(), e);
             }
             explainEnd(end.progress());
-            RunRecord record = watch.finish();
+            RunRecord record = dispatcher.finish();
             TimeSpent.of(record.ranks()).ifPresent(time -> LOG.info("{}", time.describe()));
             return new Fit.Result(
                     new TrainedModel(run.model(), end.weights()),
                     end.progress(),
-                    Parcel.runSeconds(parcel),
+                    SnapshotCodec.runSeconds(encoded),
                     workers,
                     requireNonNull(device),
                     record);
@@ -174,7 +175,7 @@ final class Attempts {
         return String.format(
                 Locale.ROOT,
                 "%s trains for %d %s on %,d rows with %d %s%s%s",
-                watch.id(),
+                dispatcher.id(),
                 epochs,
                 epochs == 1 ? "epoch" : "epochs",
                 run.train().rows(),
@@ -186,17 +187,17 @@ final class Attempts {
 
     private final class Watcher implements JobListener {
         private final Progress progress;
-        private final Advisor advisor;
+        private final PerformanceAdvisor advisor;
 
         Watcher(int workers, Progress progress) {
             this.progress = progress;
-            advisor = new Advisor(run.spec().placement(0, workers, run.stages()), run.stages(), LOG::info, LOG::warn);
+            advisor = new PerformanceAdvisor(run.spec().placement(0, workers, run.stages()), run.stages(), LOG::info, LOG::warn);
         }
 
         @Override
         public void starting(DeviceRequest.Choice choice) {
             long rows = run.train().rows();
-            watch.starting(new FitListener.Start(run.spec(), rows, run.spec().stepsPerEpoch(rows), progress, choice));
+            dispatcher.starting(new FitListener.Start(run.spec(), rows, run.spec().stepsPerEpoch(rows), progress, choice));
             if (checkpoints != null) {
                 checkpoints.claim();
                 checkpoints.removeUnfinished();
@@ -221,13 +222,13 @@ final class Attempts {
 
         @Override
         public void stepEnded(StepResult step) {
-            watch.stepEnded(step);
+            dispatcher.stepEnded(step);
         }
 
         @Override
         public void epochEnded(EpochResult epoch) {
             LOG.info("{}", describe(epoch));
-            watch.epochEnded(epoch);
+            dispatcher.epochEnded(epoch);
         }
 
         @Override
@@ -241,7 +242,7 @@ final class Attempts {
 
         @Override
         public void ranksStand(List<RankFigures> ranks) {
-            watch.ranksStand(ranks);
+            dispatcher.ranksStand(ranks);
         }
 
         @Override

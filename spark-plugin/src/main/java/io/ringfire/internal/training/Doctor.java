@@ -13,7 +13,7 @@ import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.compat.SparkInternals;
-import io.ringfire.internal.data.Staging;
+import io.ringfire.internal.data.StagingFolder;
 import io.ringfire.internal.datasets.DataException;
 import io.ringfire.internal.train.SelfTest;
 import io.ringfire.internal.train.run.Collectives;
@@ -30,10 +30,10 @@ import org.apache.spark.sql.SparkSession;
 /** The checks that come before step 1 of every fit, on their own. */
 public final class Doctor {
     /** {@code detail} is what was found, or what is wrong and how to mend it. */
-    public record Check(String subject, String check, Verdict verdict, String detail) {}
+    public record Check(String subject, String check, Status verdict, String detail) {}
 
     /** A note is no fault: Ringfire works, but perhaps not as hoped. */
-    public enum Verdict {
+    public enum Status {
         OK,
         NOTE,
         FAILED
@@ -52,7 +52,7 @@ public final class Doctor {
                     Cluster.check(context.getConf(), request, workers);
                     SparkInternals.transport(context.applicationId(), settings.get())
                             .cipherWarning()
-                            .ifPresent(warning -> checks.add(new Check("driver", "cipher", Verdict.NOTE, warning)));
+                            .ifPresent(warning -> checks.add(new Check("driver", "cipher", Status.NOTE, warning)));
                     return "Spark " + context.version() + " on " + context.master() + ", Java "
                             + Runtime.version().feature();
                 })
@@ -67,13 +67,13 @@ public final class Doctor {
                     checks,
                     "driver",
                     "staging",
-                    () -> new Staging(spark, settings.get()).requireWritable() + " can be written");
+                    () -> new StagingFolder(spark, settings.get()).requireWritable() + " can be written");
             attempt(checks, "driver", "workers", () -> {
                 JobListener listener = new JobListener() {
                     @Override
                     public void starting(DeviceRequest.Choice choice) {
                         if (choice.devices().get(0).gpu() == null && request.mayUseGpu()) {
-                            checks.add(new Check("driver", "GPUs", Verdict.NOTE, choice.reason()));
+                            checks.add(new Check("driver", "GPUs", Status.NOTE, choice.reason()));
                         }
                     }
                 };
@@ -95,13 +95,13 @@ public final class Doctor {
                 + SparkEnv.get().blockManager().blockManagerId().host();
         if (collectives.size() > 1) {
             SelfTest.checkLinks(collectives);
-            checks.add(new Check(subject, "links", Verdict.OK, "known sums are right on every channel"));
+            checks.add(new Check(subject, "links", Status.OK, "known sums are right on every channel"));
         }
         Backend backend = session.backend();
         checks.add(new Check(
                 subject,
                 "libraries",
-                backend.kind().equals("reference") ? Verdict.NOTE : Verdict.OK,
+                backend.kind().equals("reference") ? Status.NOTE : Status.OK,
                 backend.description()));
         attempt(
                 checks,
@@ -118,10 +118,10 @@ public final class Doctor {
 
     private static boolean attempt(List<Check> checks, String subject, String check, Supplier<String> work) {
         try {
-            checks.add(new Check(subject, check, Verdict.OK, work.get()));
+            checks.add(new Check(subject, check, Status.OK, work.get()));
             return true;
         } catch (BadInputException | DataException | TrainingException | FaultyRankException | WorkerLostException e) {
-            checks.add(new Check(subject, check, Verdict.FAILED, String.valueOf(e.getMessage())));
+            checks.add(new Check(subject, check, Status.FAILED, String.valueOf(e.getMessage())));
             return false;
         }
     }

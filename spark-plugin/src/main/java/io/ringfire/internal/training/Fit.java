@@ -1,5 +1,6 @@
 package io.ringfire.internal.training;
 
+import io.ringfire.internal.progress.ProgressDispatcher;
 import static io.ringfire.internal.common.BadInputException.require;
 import static java.util.Objects.requireNonNull;
 
@@ -13,7 +14,7 @@ import io.ringfire.internal.cuda.CudaBackend;
 import io.ringfire.internal.data.FolderSplit;
 import io.ringfire.internal.data.Inputs;
 import io.ringfire.internal.data.RowSet;
-import io.ringfire.internal.data.Staging;
+import io.ringfire.internal.data.StagingFolder;
 import io.ringfire.internal.datasets.Split;
 import io.ringfire.internal.graph.Cuts;
 import io.ringfire.internal.graph.Graph;
@@ -25,9 +26,9 @@ import io.ringfire.internal.model.RunIdentity;
 import io.ringfire.internal.model.Task;
 import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.plan.Precision;
-import io.ringfire.internal.progress.Audience;
+import io.ringfire.internal.progress.Subscribers;
 import io.ringfire.internal.progress.RunRecord;
-import io.ringfire.internal.train.Footprint;
+import io.ringfire.internal.train.MemoryFootprint;
 import io.ringfire.internal.train.run.Progress;
 import io.ringfire.internal.train.run.TrainingSpec;
 import java.util.Map;
@@ -54,26 +55,26 @@ public final class Fit {
     private final FitOptions options;
     private final Map<String, RowSet> splits;
     private final RowSet train;
-    private final Blueprint blueprint;
+    private final ResolvedNetwork network;
     private final Stages stages;
     private final StartingWeights initial;
-    private final Scalings scalings;
+    private final ScalingChooser scalings;
 
     /** {@code splits} holds "train", and any sets to score after each epoch. */
     public Fit(FitOptions options, Map<String, RowSet> splits, Configuration hadoop) {
         this.options = options;
         this.splits = splits;
         train = requireNonNull(splits.get(Split.TRAIN));
-        blueprint = Blueprint.of(options, train);
+        network = ResolvedNetwork.of(options, train);
         stages = Cuts.of(
-                blueprint.graph(), options.cutting().stages(), options.cutting().after());
+                network.graph(), options.cutting().stages(), options.cutting().after());
         unscaledSpec().placement(0, options.workers(), stages.count());
         splits.forEach(this::requireLikeTraining);
         options.learning().stopping().requireData(splits.keySet());
         initial = StartingWeights.of(
-                options.start(), blueprint, options.learning().seed(), hadoop);
-        scalings = new Scalings(options.learning().scaling(), initial.earlier());
-        scalings.requireFit(blueprint.graph(), train.layout());
+                options.start(), network, options.learning().seed(), hadoop);
+        scalings = new ScalingChooser(options.learning().scaling(), initial.earlier());
+        scalings.requireFit(network.graph(), train.layout());
     }
 
     public Map<String, RowSet> splits() {
@@ -81,8 +82,8 @@ public final class Fit {
     }
 
     private void requireLikeTraining(String name, RowSet rows) {
-        Map<String, Shape> own = Inputs.shapes(blueprint.graph(), rows.layout());
-        Map<String, Shape> trained = Inputs.shapes(blueprint.graph(), train.layout());
+        Map<String, Shape> own = Inputs.shapes(network.graph(), rows.layout());
+        Map<String, Shape> trained = Inputs.shapes(network.graph(), train.layout());
         require(
                 own.equals(trained),
                 "the %s data has rows of %s, but the training data of %s",
@@ -122,12 +123,12 @@ public final class Fit {
         }
     }
 
-    public Result run(SparkSession spark, Audience audience) {
+    public Result run(SparkSession spark, Subscribers subscribers) {
         checkCluster(spark, options);
-        return Watch.over(spark, options, audience, watch -> train(spark, watch));
+        return ProgressDispatcher.over(spark, options, subscribers, dispatcher -> train(spark, dispatcher));
     }
 
-    private Result train(SparkSession spark, Watch watch) {
+    private Result train(SparkSession spark, ProgressDispatcher dispatcher) {
         Settings settings = Settings.of(spark);
         Cluster.checkMemory(
                 spark.sparkContext().getConf(),
@@ -140,11 +141,11 @@ public final class Fit {
                 .ifPresent(LOG::warn);
         try (Resources resources = new Resources()) {
             Folder checkpoints = reserveCheckpoints(spark, resources);
-            Staging staging = resources.own(new Staging(spark, settings));
+            StagingFolder staging = resources.own(new StagingFolder(spark, settings));
             Map<String, FolderSplit> staged = new TreeMap<>();
             splits.forEach((name, rows) -> staged.put(name, staging.stage(name, rows)));
             staged.forEach(Fit::requireSomeWeight);
-            Run run = describe(requireNonNull(staged.remove(Split.TRAIN)), staged);
+            RunSpec run = describe(requireNonNull(staged.remove(Split.TRAIN)), staged);
             if (!initial.note().isEmpty()) {
                 LOG.info("{}", initial.note());
             }
@@ -154,7 +155,7 @@ public final class Fit {
                             options,
                             run,
                             checkpoints == null ? null : new Checkpoints(checkpoints, run.identity()),
-                            watch)
+                            dispatcher)
                     .run(initial.weights());
         }
     }
@@ -168,14 +169,14 @@ public final class Fit {
                         name));
     }
 
-    private Run describe(FolderSplit rows, Map<String, FolderSplit> heldOut) {
-        Graph graph = blueprint.graph();
-        Task task = scalings.withLabels(blueprint.task(), rows, options.start().newHead());
+    private RunSpec describe(FolderSplit rows, Map<String, FolderSplit> heldOut) {
+        Graph graph = network.graph();
+        Task task = scalings.withLabels(network.task(), rows, options.start().newHead());
         TrainingSpec spec = options.learning().spec(graph, task, scalings.ofInputs(graph, rows));
         FolderSplit validation = heldOut.get(Split.VALIDATION);
-        return new Run(
+        return new RunSpec(
                 spec,
-                new ModelSpec(graph, task, spec.scaling(), Inputs.rules(graph, rows.layout()), blueprint.uncropped()),
+                new ModelSpec(graph, task, spec.scaling(), Inputs.rules(graph, rows.layout()), network.uncropped()),
                 RunIdentity.of(spec, rows.split().fingerprint())
                         .with(
                                 initial.digest(),
@@ -203,7 +204,7 @@ public final class Fit {
     /** What a worker on the CPU holds outside the heap: its plan, and its share of the rows unless it streams them. */
     private long cpuWorkerBytes(Settings settings) {
         int replicas = options.workers() / stages.count();
-        long plan = new Footprint(unscaledSpec(), Precision.FP32, 1).bytes(stages, replicas);
+        long plan = new MemoryFootprint(unscaledSpec(), Precision.FP32, 1).bytes(stages, replicas);
         long rows = splits.values().stream()
                 .mapToLong(split -> split.rows() * split.layout().width())
                 .sum();
@@ -213,7 +214,7 @@ public final class Fit {
 
     /** What a worker on a GPU pins on the host. No precision exchanges more bytes than fp32. */
     private long gpuWorkerBytes() {
-        return new Footprint(unscaledSpec(), Precision.FP32, 1)
+        return new MemoryFootprint(unscaledSpec(), Precision.FP32, 1)
                 .plans(stages, options.workers() / stages.count())
                 .mapToLong(CudaBackend::pinnedBytes)
                 .max()
@@ -221,6 +222,6 @@ public final class Fit {
     }
 
     private TrainingSpec unscaledSpec() {
-        return options.learning().spec(blueprint.graph(), blueprint.task(), Map.of());
+        return options.learning().spec(network.graph(), network.task(), Map.of());
     }
 }

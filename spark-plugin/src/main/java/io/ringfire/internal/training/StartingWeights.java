@@ -32,14 +32,14 @@ record StartingWeights(Weights weights, @Nullable ModelSpec earlier, List<String
     private static final int NAMES_IN_A_NOTE = 6;
     private static final String NEW_HEAD = "setNewHead or --new-head";
 
-    static StartingWeights of(StartingPoint start, Blueprint blueprint, long seed, Configuration hadoop) {
-        Weights fresh = Weights.fresh(blueprint.graph(), seed);
+    static StartingWeights of(StartingPoint start, ResolvedNetwork network, long seed, Configuration hadoop) {
+        Weights fresh = Weights.fresh(network.graph(), seed);
         if (start.model() != null) {
-            return fromModel(Folder.at(hadoop, start.model()), start.newHead(), blueprint, fresh);
+            return fromModel(Folder.at(hadoop, start.model()), start.newHead(), network, fresh);
         }
         return start.files().isEmpty()
                 ? new StartingWeights(fresh, null, List.of(), "")
-                : fromFiles(start, blueprint.graph(), fresh, hadoop);
+                : fromFiles(start, network.graph(), fresh, hadoop);
     }
 
     /** Identifies them among a run's facts. */
@@ -71,9 +71,9 @@ record StartingWeights(Weights weights, @Nullable ModelSpec earlier, List<String
         return over(fresh, loaded, null, "");
     }
 
-    private static StartingWeights fromModel(Folder folder, boolean newHead, Blueprint blueprint, Weights fresh) {
+    private static StartingWeights fromModel(Folder folder, boolean newHead, ResolvedNetwork network, Weights fresh) {
         TrainedModel earlier = TrainedModel.read(folder);
-        Graph graph = blueprint.graph();
+        Graph graph = network.graph();
         Set<String> head = Head.tensors(graph);
         Map<String, TensorData> loaded = new LinkedHashMap<>(earlier.weights().tensors());
         String classNote = "";
@@ -82,12 +82,12 @@ record StartingWeights(Weights weights, @Nullable ModelSpec earlier, List<String
             loaded.keySet().removeAll(head);
         } else {
             require(
-                    earlier.spec().task().getClass() == blueprint.task().getClass(),
+                    earlier.spec().task().getClass() == network.task().getClass(),
                     "%s was trained for another task, so its head is of no use here; ask for a new one with %s",
                     folder,
                     NEW_HEAD);
             List<String> before = earlier.spec().classes();
-            if (blueprint.task() instanceof Task.Classification now
+            if (network.task() instanceof Task.Classification now
                     && !now.classes().equals(before)) {
                 int[] rows = rowsByName(before, now.classes());
                 long known = Arrays.stream(rows).filter(row -> row >= 0).count();

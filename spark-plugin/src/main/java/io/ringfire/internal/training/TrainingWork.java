@@ -16,9 +16,9 @@ import io.ringfire.internal.train.SelfTest;
 import io.ringfire.internal.train.Trainer;
 import io.ringfire.internal.train.data.RowSource;
 import io.ringfire.internal.train.data.TrainingData;
-import io.ringfire.internal.train.health.Replicas;
+import io.ringfire.internal.train.health.ReplicaCheck;
 import io.ringfire.internal.train.run.Collectives;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.EpochResult;
 import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.internal.train.run.Snapshot;
@@ -32,7 +32,7 @@ import org.apache.spark.broadcast.Broadcast;
 import org.jspecify.annotations.Nullable;
 
 /** What one rank does in one attempt. Rank 0 returns the result. */
-record TrainingWork(Run run, Broadcast<byte[][]> start) implements RankWork {
+record TrainingWork(RunSpec run, Broadcast<byte[][]> start) implements RankWork {
     @Override
     public byte[][] run(RankSession session) {
         Collectives collectives = session.collectives();
@@ -41,7 +41,7 @@ record TrainingWork(Run run, Broadcast<byte[][]> start) implements RankWork {
         Map<String, RowSource> heldOut = new TreeMap<>();
         run.heldOut().forEach((name, split) -> heldOut.put(name, session.own(split.open(session.hadoop(), graph))));
         SelfTest.checkLinks(collectives);
-        Replicas.requireEqual(
+        ReplicaCheck.requireEqual(
                 collectives,
                 settingsHash(),
                 "the network, the settings or Ringfire's version",
@@ -56,14 +56,14 @@ record TrainingWork(Run run, Broadcast<byte[][]> start) implements RankWork {
                         run.model(),
                         checkpointing.seconds(),
                         session));
-        session.advanced(Control.Phase.LOADING);
+        session.advanced(RankControl.Phase.LOADING);
         Trainer trainer = session.own(new Trainer(
                 run.spec(),
                 new TrainingData(
                         train,
                         heldOut,
                         session.settings().get(Settings.DATA_MEMORY).orElse(Long.MAX_VALUE)),
-                Parcel.unpack(start.value()),
+                SnapshotCodec.unpack(start.value()),
                 new RankContext(
                         capped(session), session.device().precision(), collectives, new Steering(session, writer)),
                 session.settings().execution(run.cuts())));
@@ -78,7 +78,7 @@ record TrainingWork(Run run, Broadcast<byte[][]> start) implements RankWork {
             writer.awaitIdle();
         }
         return result.map(end ->
-                        Parcel.pack(new Snapshot(end.result(), Weights.NONE, Weights.NONE, end.progress()), runSeconds))
+                        SnapshotCodec.pack(new Snapshot(end.result(), Weights.NONE, Weights.NONE, end.progress()), runSeconds))
                 .orElse(new byte[0][]);
     }
 
@@ -103,7 +103,7 @@ record TrainingWork(Run run, Broadcast<byte[][]> start) implements RankWork {
                 .hashCode();
     }
 
-    private record Steering(RankSession session, @Nullable CheckpointWriter writer) implements Control {
+    private record Steering(RankSession session, @Nullable CheckpointWriter writer) implements RankControl {
         @Override
         public void advanced(Phase phase) {
             session.advanced(phase);

@@ -12,13 +12,13 @@ class DeviceRequestTest {
     private static final Gpu A = new Gpu(0, "GPU-a", "H100", 90, 1L << 36);
     private static final Gpu B = new Gpu(1, "GPU-b", "H100", 90, 1L << 36);
     private static final Gpu OLD = new Gpu(0, "GPU-old", "T4", 75, 1L << 34);
-    private static final Offer NONE = new Offer("bare", List.of(), false, "there is no driver");
+    private static final DeviceOffer NONE = new DeviceOffer("bare", List.of(), false, "there is no driver");
 
-    private static Offer seeing(Gpu... gpus) {
-        return new Offer("node", List.of(gpus), false, "");
+    private static DeviceOffer seeing(Gpu... gpus) {
+        return new DeviceOffer("node", List.of(gpus), false, "");
     }
 
-    private static DeviceRequest.Choice choose(String device, String precision, Offer... offers) {
+    private static DeviceRequest.Choice choose(String device, String precision, DeviceOffer... offers) {
         return new DeviceRequest(device, precision).choose(List.of(offers), false);
     }
 
@@ -55,7 +55,7 @@ class DeviceRequestTest {
 
     @Test
     void autoNeverLeavesAssignedGpusIdle() {
-        assertThatThrownBy(() -> choose("auto", "auto", new Offer("node", List.of(), true, "cuDNN is missing")))
+        assertThatThrownBy(() -> choose("auto", "auto", new DeviceOffer("node", List.of(), true, "cuDNN is missing")))
                 .hasMessage("the GPUs that Spark assigned cannot be used: cuDNN is missing");
     }
 }

@@ -52,8 +52,8 @@ class StartingWeightsTest {
 
     private final Weights theirs = Weights.fresh(GraphJson.of(ONE.withClasses(5)), 99);
 
-    private static Blueprint blueprint(Network network, List<String> classes) {
-        return new Blueprint(
+    private static ResolvedNetwork network(Network network, List<String> classes) {
+        return new ResolvedNetwork(
                 GraphJson.of(network.withClasses(classes.size())), new Task.Classification(classes, 0), Map.of());
     }
 
@@ -67,7 +67,7 @@ class StartingWeightsTest {
     private static Weights load(Network network, boolean newHead, WeightSource... files) {
         return StartingWeights.of(
                         new StartingPoint(List.of(files), null, newHead),
-                        blueprint(network, LabelCodec.numerals(2)),
+                        network(network, LabelCodec.numerals(2)),
                         SEED,
                         new Configuration())
                 .weights();
@@ -139,11 +139,11 @@ class StartingWeightsTest {
                 Map.of("x", Scaling.uniform(3, 0, 1)),
                 Map.of("x", ImageRule.AS_IS));
         new TrainedModel(spec, theirs).write(Folder.at(new Configuration(), scratch.toString()));
-        BiFunction<Blueprint, Boolean, Weights> warm = (blueprint, newHead) -> StartingWeights.of(
-                        new StartingPoint(List.of(), scratch.toString(), newHead), blueprint, SEED, new Configuration())
+        BiFunction<ResolvedNetwork, Boolean, Weights> warm = (network, newHead) -> StartingWeights.of(
+                        new StartingPoint(List.of(), scratch.toString(), newHead), network, SEED, new Configuration())
                 .weights();
 
-        Weights loaded = warm.apply(blueprint(ONE, List.of("z", "d")), false);
+        Weights loaded = warm.apply(network(ONE, List.of("z", "d")), false);
         assertThat(loaded.get("fc.weight").values())
                 .startsWith(Arrays.copyOf(fresh(ONE).get("fc.weight").values(), 4))
                 .endsWith(Arrays.copyOfRange(theirs.get("fc.weight").values(), 12, 16));
@@ -153,8 +153,8 @@ class StartingWeightsTest {
                         theirs.get("fc.bias").values()[3]);
         assertThat(loaded.get("0.weight")).isEqualTo(theirs.get("0.weight"));
 
-        Blueprint strangers = blueprint(ONE, List.of("y", "z"));
-        Blueprint regressor = new Blueprint(
+        ResolvedNetwork strangers = network(ONE, List.of("y", "z"));
+        ResolvedNetwork regressor = new ResolvedNetwork(
                 strangers.graph(), new Task.Regression(Shape.of(2), 0, Scaling.uniform(2, 0, 1)), Map.of());
         assertThatThrownBy(() -> warm.apply(strangers, false)).hasMessageContaining("none of the data's, y, z");
         assertThatThrownBy(() -> warm.apply(regressor, false)).hasMessageContaining("trained for another task");
@@ -167,20 +167,20 @@ class StartingWeightsTest {
         List<WeightSource> files = List.of(source(file(key -> key), ""));
         ImageSteps none = new ImageSteps(null, null, null, 0);
         Graph five = GraphJson.of(ONE.withClasses(5));
-        assertThat(new Import(five, files, List.of(), none, "none")
+        assertThat(new WeightImport(five, files, List.of(), none, "none")
                         .model(new Configuration())
                         .weights())
                 .isEqualTo(theirs);
         Map.of(
-                        new Import(five, files, List.of(), none, null),
+                        new WeightImport(five, files, List.of(), none, null),
                         "must be told the scaling",
-                        new Import(five, files, List.of(), none, "imagenet"),
+                        new WeightImport(five, files, List.of(), none, "imagenet"),
                         "does not suit the input 'x'",
-                        new Import(GraphJson.of(ONE), files, List.of(), none, "none"),
+                        new WeightImport(GraphJson.of(ONE), files, List.of(), none, "none"),
                         "must be told the classes",
-                        new Import(five, files, List.of("a", "b"), none, "none"),
+                        new WeightImport(five, files, List.of("a", "b"), none, "none"),
                         "yields [5] for 2 classes",
-                        new Import(five, List.of(source(files.get(0).path(), "", "fc")), List.of(), none, "none"),
+                        new WeightImport(five, List.of(source(files.get(0).path(), "", "fc")), List.of(), none, "none"),
                         "no file is for fc.weight, fc.bias")
                 .forEach((asked, message) -> assertThatThrownBy(() -> asked.model(new Configuration()))
                         .hasMessageContaining(message));

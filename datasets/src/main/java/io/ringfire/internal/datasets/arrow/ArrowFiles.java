@@ -42,7 +42,7 @@ public record ArrowFiles(Path source, List<FileStatus> files, Map<String, List<S
 
     /** By column, the class names that Hugging Face left in the metadata of an Arrow or Parquet file. */
     public static Map<String, List<String>> classNamesIn(Path file, Map<String, String> metadata) {
-        return Refusal.at(file::toString, () -> HuggingFace.classNamesInSchema(metadata));
+        return ArrowFormatException.at(file::toString, () -> HuggingFace.classNamesInSchema(metadata));
     }
 
     private static Splits<ArrowFiles> list(Configuration conf, Path path, boolean partitioned) {
@@ -51,7 +51,7 @@ public record ArrowFiles(Path source, List<FileStatus> files, Map<String, List<S
         if (!root.isDirectory()) {
             return new Splits<>(path, Map.of(Splits.UNDIVIDED, new ArrowFiles(path, List.of(root), Map.of())));
         }
-        return Refusal.at(
+        return ArrowFormatException.at(
                 path::toString,
                 () -> new Splits<>(
                         path, HuggingFace.splits(fs, path).orElseGet(() -> plain(fs, root.getPath(), partitioned))));
@@ -66,12 +66,12 @@ public record ArrowFiles(Path source, List<FileStatus> files, Map<String, List<S
             }
         }
         if (bySplit.isEmpty()) {
-            throw new Refusal("it holds no Arrow data; check the path");
+            throw new ArrowFormatException("it holds no Arrow data; check the path");
         }
         List<FileStatus> loose = bySplit.get(Splits.UNDIVIDED);
         if (loose != null && bySplit.size() > 1) {
             bySplit.remove(Splits.UNDIVIDED);
-            throw new Refusal(
+            throw new ArrowFormatException(
                     "it holds the splits %s, and %s is in none of them; move that file, or give the path of one split"
                             .formatted(bySplit.keySet(), loose.get(0).getPath()));
         }
@@ -92,14 +92,14 @@ public record ArrowFiles(Path source, List<FileStatus> files, Map<String, List<S
                     && named.isEmpty()
                     && !at.equals(file)
                     && at.getName().contains("=")) {
-                throw new Refusal(
+                throw new ArrowFormatException(
                         "%s keeps a column in its name, which is not supported; write the column into the files"
                                 .formatted(at));
             }
             splits.addAll(named);
         }
         if (splits.size() > 1) {
-            throw new Refusal("%s could be in any of the splits %s; rename it, or give the path of one split"
+            throw new ArrowFormatException("%s could be in any of the splits %s; rename it, or give the path of one split"
                     .formatted(file, splits));
         }
         return splits.stream().findFirst().orElse(Splits.UNDIVIDED);

@@ -37,7 +37,7 @@ public final class ArrowRows implements Iterator<List<@Nullable Object>>, AutoCl
         this.part = part;
         List<Encoding> all = file.schema().columns();
         if (!ArrowTable.fields(file, part.ignored()).equals(part.schema().columns())) {
-            throw new Refusal("its columns have changed since it was listed; read it again");
+            throw new ArrowFormatException("its columns have changed since it was listed; read it again");
         }
         List<Integer> kept = IntStream.range(0, all.size())
                 .filter(i -> !part.ignored().contains(all.get(i).column()))
@@ -54,11 +54,11 @@ public final class ArrowRows implements Iterator<List<@Nullable Object>>, AutoCl
     }
 
     static ArrowRows open(Configuration conf, ArrowPart part, List<Integer> indices) {
-        return Refusal.at(part.file()::toString, () -> {
+        return ArrowFormatException.at(part.file()::toString, () -> {
             long length =
                     Storage.existing(Storage.of(conf, part.file()), part.file()).getLen();
             if (length != part.fileBytes()) {
-                throw new Refusal("it has changed from %s to %s bytes since it was listed; read it again"
+                throw new ArrowFormatException("it has changed from %s to %s bytes since it was listed; read it again"
                         .formatted(part.fileBytes(), length));
             }
             IpcFile file = new IpcFile(conf, part.file(), length);
@@ -80,7 +80,7 @@ public final class ArrowRows implements Iterator<List<@Nullable Object>>, AutoCl
     @Override
     public boolean hasNext() {
         while (row == rows && !ended) {
-            ended = !Refusal.at(() -> part.file() + ", record batch " + batch, this::loadBatch);
+            ended = !ArrowFormatException.at(() -> part.file() + ", record batch " + batch, this::loadBatch);
         }
         return row < rows;
     }
@@ -91,7 +91,7 @@ public final class ArrowRows implements Iterator<List<@Nullable Object>>, AutoCl
             throw new NoSuchElementException();
         }
         int index = row++;
-        return Refusal.at(this::place, () -> Values.row(columns, index, new Values.Budget()));
+        return ArrowFormatException.at(this::place, () -> Values.row(columns, index, new Values.Budget()));
     }
 
     private boolean loadBatch() {
@@ -102,7 +102,7 @@ public final class ArrowRows implements Iterator<List<@Nullable Object>>, AutoCl
             return false;
         }
         RecordBatch header =
-                (RecordBatch) Refusal.present("a record batch", frame.message().header(new RecordBatch()));
+                (RecordBatch) ArrowFormatException.present("a record batch", frame.message().header(new RecordBatch()));
         BatchLoader loader = new BatchLoader(file, frame, header, dictionaries);
         Map<Integer, Values> loaded = loader.load(file.schema().columns(), Set.copyOf(wanted));
         columns = wanted.stream().map(loaded::get).toList();
@@ -124,7 +124,7 @@ public final class ArrowRows implements Iterator<List<@Nullable Object>>, AutoCl
                 }
                 case MessageHeader.DictionaryBatch -> dictionaries.read(file, frame);
                 default ->
-                    throw Refusal.damaged(
+                    throw ArrowFormatException.damaged(
                             "it has a message of type " + frame.message().headerType() + " among its batches");
             }
         }

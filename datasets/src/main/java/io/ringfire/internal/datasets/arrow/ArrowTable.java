@@ -39,7 +39,7 @@ public final class ArrowTable {
         List<Member> members = new ArrayList<>();
         for (FileStatus file : files.files()) {
             if (file.getLen() > 0) {
-                Member member = Refusal.at(file.getPath()::toString, () -> inspect(conf, file, files, ignoredColumns));
+                Member member = ArrowFormatException.at(file.getPath()::toString, () -> inspect(conf, file, files, ignoredColumns));
                 Member first = members.isEmpty() ? member : members.get(0);
                 if (!member.schema().equals(first.schema())) {
                     throw new DataException("%s has %s but %s has %s; read them apart, or write them with one schema"
@@ -80,10 +80,10 @@ public final class ArrowTable {
         for (int i = 0; i < footer.recordBatchesLength(); i++) {
             Block block = footer.recordBatches(i);
             if (!offsets.add(block.offset())) {
-                throw Refusal.damaged("the footer lists the batch at byte " + block.offset() + " twice");
+                throw ArrowFormatException.damaged("the footer lists the batch at byte " + block.offset() + " twice");
             }
             lengths.add(
-                    Refusal.within("a record batch's length", block.bodyLength() + block.metaDataLength(), fileBytes));
+                    ArrowFormatException.within("a record batch's length", block.bodyLength() + block.metaDataLength(), fileBytes));
         }
         return lengths;
     }
@@ -94,7 +94,7 @@ public final class ArrowTable {
                 .toList();
         kept.stream().flatMap(Encoding::tree).forEach(field -> {
             if (field.unsupported() != null) {
-                throw new Refusal("column '%s' has the type %s, which is not supported; cast it, or leave it out"
+                throw new ArrowFormatException("column '%s' has the type %s, which is not supported; cast it, or leave it out"
                         .formatted(field.column(), field.unsupported()));
             }
         });

@@ -42,7 +42,7 @@ final class BatchLoader {
         this.frame = frame;
         this.batch = batch;
         this.dictionaries = dictionaries;
-        rows = Refusal.limited("the number of rows in a record batch", batch.length(), ArrowLimits.MAX_BATCH_ROWS);
+        rows = ArrowFormatException.limited("the number of rows in a record batch", batch.length(), ArrowLimits.MAX_BATCH_ROWS);
     }
 
     int rows() {
@@ -60,7 +60,7 @@ final class BatchLoader {
         for (int i = 0; i < columns.size(); i++) {
             long length = node().length();
             if (length != rows) {
-                throw Refusal.damaged("column '%s' has %s rows in a batch of %s"
+                throw ArrowFormatException.damaged("column '%s' has %s rows in a batch of %s"
                         .formatted(columns.get(i).column(), length, rows));
             }
             if (wanted.contains(i)) {
@@ -70,7 +70,7 @@ final class BatchLoader {
             }
         }
         if (nodes != batch.nodesLength() || buffers != batch.buffersLength()) {
-            throw Refusal.damaged("a batch has %s fields and %s buffers where the schema needs %s and %s"
+            throw ArrowFormatException.damaged("a batch has %s fields and %s buffers where the schema needs %s and %s"
                     .formatted(batch.nodesLength(), batch.buffersLength(), nodes, buffers));
         }
         return loaded;
@@ -78,7 +78,7 @@ final class BatchLoader {
 
     private FieldNode node() {
         if (nodes >= batch.nodesLength()) {
-            throw Refusal.damaged("a batch has fewer fields than the schema");
+            throw ArrowFormatException.damaged("a batch has fewer fields than the schema");
         }
         return batch.nodes(nodes);
     }
@@ -86,13 +86,13 @@ final class BatchLoader {
     private int bufferCount(Encoding field) {
         long count = field.kind().buffers;
         if (field.kind() == Kind.VIEW) {
-            Refusal.within("the number of view columns", views + 1L, batch.variadicBufferCountsLength());
-            count += Refusal.within(
+            ArrowFormatException.within("the number of view columns", views + 1L, batch.variadicBufferCountsLength());
+            count += ArrowFormatException.within(
                     "a view's number of buffers", batch.variadicBufferCounts(views++), batch.buffersLength());
         } else if (field.kind() == Kind.SPARSE_UNION || field.kind() == Kind.DENSE_UNION) {
             count += frame.message().version() < MetadataVersion.V5 ? 1 : 0;
         }
-        return (int) Refusal.within("a field's number of buffers", count, (long) batch.buffersLength() - buffers);
+        return (int) ArrowFormatException.within("a field's number of buffers", count, (long) batch.buffersLength() - buffers);
     }
 
     private static List<Encoding> storedChildren(Encoding field) {
@@ -108,7 +108,7 @@ final class BatchLoader {
     private Values load(Encoding field) {
         FieldNode node = node();
         nodes++;
-        int length = Refusal.limited(
+        int length = ArrowFormatException.limited(
                 "the number of values in column '" + field.column() + "'", node.length(), Integer.MAX_VALUE);
         List<ByteBuffer> own = new ArrayList<>();
         for (int left = bufferCount(field); left > 0; left--) {
@@ -123,14 +123,14 @@ final class BatchLoader {
 
     private ByteBuffer buffer(Buffer buffer) {
         long body = frame.end() - frame.body();
-        long length = Refusal.within("a buffer's length", buffer.length(), body - stored);
-        long position = frame.body() + Refusal.within("a buffer's offset", buffer.offset(), body - length);
+        long length = ArrowFormatException.within("a buffer's length", buffer.length(), body - stored);
+        long position = frame.body() + ArrowFormatException.within("a buffer's offset", buffer.offset(), body - length);
         stored += length;
         BodyCompression compression = batch.compression();
         if (compression == null || length == 0) {
             return file.read(position, reserve(length));
         }
-        long packed = Refusal.within("a compressed buffer's length", length - Long.BYTES, body);
+        long packed = ArrowFormatException.within("a compressed buffer's length", length - Long.BYTES, body);
         long declared = file.read(position, Long.BYTES).getLong();
         if (declared == UNCOMPRESSED) {
             return file.read(position + Long.BYTES, reserve(packed));
@@ -141,13 +141,13 @@ final class BatchLoader {
         }
         byte[] source = file.bytes(
                 position + Long.BYTES,
-                Refusal.limited("a compressed buffer's length", packed, ArrowLimits.MAX_BATCH_BYTES));
+                ArrowFormatException.limited("a compressed buffer's length", packed, ArrowLimits.MAX_BATCH_BYTES));
         return ByteBuffer.wrap(decompress(compression, source, size)).order(ByteOrder.LITTLE_ENDIAN);
     }
 
     private int reserve(long size) {
-        bytes += Refusal.limited("a buffer's decompressed length", size, ArrowLimits.MAX_BATCH_BYTES);
-        Refusal.limited("a batch's decompressed length", bytes, ArrowLimits.MAX_BATCH_BYTES);
+        bytes += ArrowFormatException.limited("a buffer's decompressed length", size, ArrowLimits.MAX_BATCH_BYTES);
+        ArrowFormatException.limited("a batch's decompressed length", bytes, ArrowLimits.MAX_BATCH_BYTES);
         return (int) size;
     }
 
@@ -156,7 +156,7 @@ final class BatchLoader {
         boolean lz4 = compression.codec() == CompressionType.LZ4_FRAME;
         if (compression.method() != BodyCompressionMethod.BUFFER
                 || !(lz4 || compression.codec() == CompressionType.ZSTD)) {
-            throw new Refusal("compression codec %s, method %s is not supported; write it with LZ4 or ZSTD"
+            throw new ArrowFormatException("compression codec %s, method %s is not supported; write it with LZ4 or ZSTD"
                     .formatted(compression.codec(), compression.method()));
         }
         InputStream source = new ByteArrayInputStream(packed);
@@ -165,11 +165,11 @@ final class BatchLoader {
                 : new ZstdInputStreamNoFinalizer(source, RecyclingBufferPool.INSTANCE)) {
             byte[] plain = in.readNBytes(size);
             if (plain.length != size || in.read() >= 0) {
-                throw Refusal.damaged("a buffer does not decompress to the " + size + " bytes that it declares");
+                throw ArrowFormatException.damaged("a buffer does not decompress to the " + size + " bytes that it declares");
             }
             return plain;
         } catch (IOException e) {
-            throw Refusal.damaged("a buffer does not decompress (" + e.getMessage() + ")");
+            throw ArrowFormatException.damaged("a buffer does not decompress (" + e.getMessage() + ")");
         }
     }
 }

@@ -39,7 +39,7 @@ final class Dictionaries {
                             id -> new Dictionary(field.children().get(1)));
                     // Equal types also rule out a dictionary that contains itself.
                     if (!shared.encoding.type().equals(field.type())) {
-                        throw Refusal.damaged("columns '%s' and '%s' share a dictionary but not a type"
+                        throw ArrowFormatException.damaged("columns '%s' and '%s' share a dictionary but not a type"
                                 .formatted(shared.encoding.column(), field.column()));
                     }
                 });
@@ -47,38 +47,38 @@ final class Dictionaries {
 
     void read(IpcFile file, IpcFile.Frame frame) {
         DictionaryBatch batch = (DictionaryBatch)
-                Refusal.present("a dictionary", frame.message().header(new DictionaryBatch()));
+                ArrowFormatException.present("a dictionary", frame.message().header(new DictionaryBatch()));
         Dictionary dictionary = byId.get(batch.id());
         if (dictionary == null) {
             return;
         }
         if (!batch.isDelta()) {
             if (file.footer() != null && !dictionary.pieces.isEmpty()) {
-                throw Refusal.damaged("column '" + dictionary.encoding.column() + "' has two dictionaries");
+                throw ArrowFormatException.damaged("column '" + dictionary.encoding.column() + "' has two dictionaries");
             }
             bytes -= dictionary.bytes;
             dictionary.pieces.clear();
             dictionary.length = 0;
             dictionary.bytes = 0;
         } else if (dictionary.encoding.tree().anyMatch(field -> field.kind() == Kind.DICTIONARY)) {
-            throw new Refusal("column '" + dictionary.encoding.column()
+            throw new ArrowFormatException("column '" + dictionary.encoding.column()
                     + "' has a delta of a nested dictionary, which is not supported; write it without deltas");
         }
-        BatchLoader loader = new BatchLoader(file, frame, Refusal.present("a dictionary's values", batch.data()), this);
+        BatchLoader loader = new BatchLoader(file, frame, ArrowFormatException.present("a dictionary's values", batch.data()), this);
         dictionary.pieces.put(
                 dictionary.length,
                 loader.load(List.of(dictionary.encoding), Set.of(0)).get(0));
         dictionary.length += loader.rows();
         dictionary.bytes += loader.bytes();
         bytes += loader.bytes();
-        Refusal.limited("the dictionaries' length", bytes, ArrowLimits.MAX_BATCH_BYTES);
+        ArrowFormatException.limited("the dictionaries' length", bytes, ArrowLimits.MAX_BATCH_BYTES);
     }
 
     @Nullable
     Object get(Encoding field, long index, Values.Budget budget) {
         Dictionary dictionary = Objects.requireNonNull(byId.get(field.parameter()));
         if (index < 0 || index >= dictionary.length) {
-            throw Refusal.damaged("column '%s' has index %s into a dictionary of %s values"
+            throw ArrowFormatException.damaged("column '%s' has index %s into a dictionary of %s values"
                     .formatted(field.column(), index, dictionary.length));
         }
         Map.Entry<Long, Values> piece = dictionary.pieces.floorEntry(index);

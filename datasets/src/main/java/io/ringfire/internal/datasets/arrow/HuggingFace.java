@@ -16,20 +16,20 @@ final class HuggingFace {
 
     /** The splits of a saved {@code DatasetDict} or {@code Dataset}; empty for any other folder. */
     static Optional<Map<String, ArrowFiles>> splits(FileSystem fs, Path folder) {
-        Optional<Json> dictionary = read(fs, folder, "dataset_dict.json");
+        Optional<ForeignJson> dictionary = read(fs, folder, "dataset_dict.json");
         if (dictionary.isEmpty()) {
             return dataset(fs, folder).map(files -> Map.of(Splits.UNDIVIDED, files));
         }
         Map<String, ArrowFiles> splits = new HashMap<>();
-        for (Json split : dictionary.get().get("splits").items()) {
+        for (ForeignJson split : dictionary.get().get("splits").items()) {
             Path inner = child(folder, split);
             splits.put(
                     split.text(),
                     dataset(fs, inner)
-                            .orElseThrow(() -> Refusal.damaged(inner + " has no state.json that lists its files")));
+                            .orElseThrow(() -> ArrowFormatException.damaged(inner + " has no state.json that lists its files")));
         }
         if (splits.isEmpty()) {
-            throw Refusal.damaged("dataset_dict.json lists no splits");
+            throw ArrowFormatException.damaged("dataset_dict.json lists no splits");
         }
         return Optional.of(splits);
     }
@@ -40,7 +40,7 @@ final class HuggingFace {
                 .filter(state -> state.keys().contains("_data_files"))
                 .map(state -> {
                     if (!state.get("_indices_data_files").items().isEmpty()) {
-                        throw new Refusal(
+                        throw new ArrowFormatException(
                                 "a file of row indices is not supported; save the data again after flatten_indices()");
                     }
                     List<FileStatus> files = state.get("_data_files").items().stream()
@@ -48,24 +48,24 @@ final class HuggingFace {
                             .toList();
                     for (FileStatus file : files) {
                         if (file.isDirectory() || file.getLen() == 0) {
-                            throw Refusal.damaged(file.getPath() + ", which state.json lists, is empty");
+                            throw ArrowFormatException.damaged(file.getPath() + ", which state.json lists, is empty");
                         }
                     }
                     return new ArrowFiles(folder, files, classNamesInFolder(fs, folder));
                 });
     }
 
-    private static Path child(Path folder, Json name) {
+    private static Path child(Path folder, ForeignJson name) {
         String text = name.text();
         if (text.isEmpty() || text.startsWith(".") || text.contains("/") || text.contains(":")) {
-            throw Refusal.damaged("%s lists '%s', which is not a plain name".formatted(name.source(), text));
+            throw ArrowFormatException.damaged("%s lists '%s', which is not a plain name".formatted(name.source(), text));
         }
         return new Path(folder, text);
     }
 
-    private static Optional<Json> read(FileSystem fs, Path folder, String name) {
+    private static Optional<ForeignJson> read(FileSystem fs, Path folder, String name) {
         return Storage.status(fs, new Path(folder, name))
-                .map(file -> Json.parse(
+                .map(file -> ForeignJson.parse(
                         file.getPath().toString(), Storage.readText(fs, file, ArrowLimits.MAX_METADATA_BYTES)));
     }
 
@@ -76,19 +76,19 @@ final class HuggingFace {
     }
 
     static Map<String, List<String>> classNamesInSchema(Map<String, String> metadata) {
-        return classNames(Json.parse("the schema's 'huggingface' metadata", metadata.getOrDefault("huggingface", "{}"))
+        return classNames(ForeignJson.parse("the schema's 'huggingface' metadata", metadata.getOrDefault("huggingface", "{}"))
                 .get("info"));
     }
 
-    private static Map<String, List<String>> classNames(Json info) {
+    private static Map<String, List<String>> classNames(ForeignJson info) {
         Map<String, List<String>> names = new HashMap<>();
-        Json features = info.get("features");
+        ForeignJson features = info.get("features");
         for (String column : features.keys()) {
             if (features.get(column).get("_type").is("ClassLabel")) {
                 names.put(
                         column,
                         features.get(column).get("names").items().stream()
-                                .map(Json::text)
+                                .map(ForeignJson::text)
                                 .toList());
             }
         }

@@ -48,17 +48,17 @@ final class IpcFile implements AutoCloseable {
             String head = new String(bytes(0, (int) Math.min(length, HEAD_BYTES)), ISO_8859_1);
             if (head.startsWith(MAGIC)) {
                 footer = readFooter();
-                schema = SchemaParser.parse(Refusal.present("the schema", footer.schema()));
+                schema = SchemaParser.parse(ArrowFormatException.present("the schema", footer.schema()));
                 firstMessage = HEAD_BYTES;
             } else {
                 checkStream(head);
-                Frame first = Refusal.present("the schema", frame(0));
+                Frame first = ArrowFormatException.present("the schema", frame(0));
                 if (first.message().headerType() != MessageHeader.Schema) {
-                    throw Refusal.damaged("it does not start with a schema");
+                    throw ArrowFormatException.damaged("it does not start with a schema");
                 }
                 footer = null;
                 schema = SchemaParser.parse(
-                        (Schema) Refusal.present("the schema", first.message().header(new Schema())));
+                        (Schema) ArrowFormatException.present("the schema", first.message().header(new Schema())));
                 firstMessage = first.end();
             }
         } catch (RuntimeException e) {
@@ -73,28 +73,28 @@ final class IpcFile implements AutoCloseable {
 
     private void checkStream(String head) {
         if (head.startsWith("PAR1")) {
-            throw new Refusal("it is a Parquet file, not Arrow; read it as Parquet");
+            throw new ArrowFormatException("it is a Parquet file, not Arrow; read it as Parquet");
         }
         if (head.startsWith("FEA1")) {
-            throw new Refusal("Feather version 1 is not supported; write it again as version 2");
+            throw new ArrowFormatException("Feather version 1 is not supported; write it again as version 2");
         }
         int first = length < HEAD_BYTES ? 0 : read(0, Integer.BYTES).getInt();
         if (first != CONTINUATION && (first <= 0 || first > length)) {
-            throw new Refusal("it is not an Arrow file or stream; check the path, or move this file out of the folder");
+            throw new ArrowFormatException("it is not an Arrow file or stream; check the path, or move this file out of the folder");
         }
     }
 
     private Footer readFooter() {
         long end = length - TAIL_BYTES;
         if (end < HEAD_BYTES || !new String(bytes(end + Integer.BYTES, MAGIC.length()), ISO_8859_1).equals(MAGIC)) {
-            throw new Refusal("it is truncated: it starts as an Arrow file but has no footer; restore it");
+            throw new ArrowFormatException("it is truncated: it starts as an Arrow file but has no footer; restore it");
         }
-        int size = Refusal.limited(
+        int size = ArrowFormatException.limited(
                 "the footer's length", read(end, Integer.BYTES).getInt(), ArrowLimits.MAX_METADATA_BYTES);
-        Refusal.within("the footer's length", size, end - HEAD_BYTES);
+        ArrowFormatException.within("the footer's length", size, end - HEAD_BYTES);
         Footer parsed = Footer.getRootAsFooter(read(end - size, size));
-        Refusal.within("the number of dictionaries", parsed.dictionariesLength(), size / BLOCK_BYTES);
-        Refusal.within("the number of record batches", parsed.recordBatchesLength(), size / BLOCK_BYTES);
+        ArrowFormatException.within("the number of dictionaries", parsed.dictionariesLength(), size / BLOCK_BYTES);
+        ArrowFormatException.within("the number of record batches", parsed.recordBatchesLength(), size / BLOCK_BYTES);
         return parsed;
     }
 
@@ -115,9 +115,9 @@ final class IpcFile implements AutoCloseable {
 
     /** The message that a footer points at. */
     Frame frame(Block block, byte type) {
-        Frame frame = Refusal.present("a message that the footer lists", frame(block.offset()));
+        Frame frame = ArrowFormatException.present("a message that the footer lists", frame(block.offset()));
         if (frame.message().headerType() != type || frame.body() != block.offset() + block.metaDataLength()) {
-            throw Refusal.damaged("the footer does not match the message at byte " + block.offset());
+            throw ArrowFormatException.damaged("the footer does not match the message at byte " + block.offset());
         }
         return frame;
     }
@@ -136,24 +136,24 @@ final class IpcFile implements AutoCloseable {
         }
         if (size == 0) {
             if (start != length) {
-                throw new Refusal(
+                throw new ArrowFormatException(
                         "%s bytes follow the end of the stream; restore it, or keep each stream in its own file"
                                 .formatted(length - start));
             }
             return null;
         }
-        Refusal.limited("the length of a message's metadata", size, ArrowLimits.MAX_METADATA_BYTES);
+        ArrowFormatException.limited("the length of a message's metadata", size, ArrowLimits.MAX_METADATA_BYTES);
         Message message = Message.getRootAsMessage(read(start, size));
         if (message.version() < MetadataVersion.V4 || message.version() > MetadataVersion.V5) {
-            throw new Refusal("metadata version %s is not supported, only 4 and 5 (Arrow 0.8 onwards); write it again"
+            throw new ArrowFormatException("metadata version %s is not supported, only 4 and 5 (Arrow 0.8 onwards); write it again"
                     .formatted(message.version() + 1));
         }
         for (int i = 0;
-                i < Refusal.within("the number of a message's keys", message.customMetadataLength(), size / 4);
+                i < ArrowFormatException.within("the number of a message's keys", message.customMetadataLength(), size / 4);
                 i++) {
             if (ByteBuffer.wrap("ARROW:experimental_compression".getBytes(UTF_8))
                     .equals(message.customMetadata(i).keyAsByteBuffer())) {
-                throw new Refusal(
+                throw new ArrowFormatException(
                         "Arrow 0.17's experimental compression is not supported; write it again with a later version");
             }
         }
@@ -161,7 +161,7 @@ final class IpcFile implements AutoCloseable {
         return new Frame(
                 message,
                 body,
-                body + Refusal.within("the length of a message's body", message.bodyLength(), length - body));
+                body + ArrowFormatException.within("the length of a message's body", message.bodyLength(), length - body));
     }
 
     ByteBuffer read(long position, int size) {
@@ -169,8 +169,8 @@ final class IpcFile implements AutoCloseable {
     }
 
     byte[] bytes(long position, int size) {
-        Refusal.within("a position", position, length);
-        Refusal.within("the length of the part at byte " + position, size, length - position);
+        ArrowFormatException.within("a position", position, length);
+        ArrowFormatException.within("the length of the part at byte " + position, size, length - position);
         byte[] bytes = new byte[size];
         try {
             if (size > 0) {

@@ -44,12 +44,12 @@ final class SchemaParser {
 
     static Parsed parse(Schema schema) {
         if (schema.endianness() != Endianness.Little) {
-            throw new Refusal("big-endian data is not supported; read it with pyarrow and write it again");
+            throw new ArrowFormatException("big-endian data is not supported; read it with pyarrow and write it again");
         }
         SchemaParser parser = new SchemaParser();
         List<Encoding> columns = new ArrayList<>();
         for (int i = 0;
-                i < Refusal.limited("the number of columns", schema.fieldsLength(), ArrowLimits.MAX_FIELDS);
+                i < ArrowFormatException.limited("the number of columns", schema.fieldsLength(), ArrowLimits.MAX_FIELDS);
                 i++) {
             columns.add(parser.field(schema.fields(i), "", 1));
         }
@@ -59,7 +59,7 @@ final class SchemaParser {
     private String text(@Nullable String value) {
         String text = value == null ? "" : value;
         characters += text.length() + ArrowLimits.VALUE_BYTES;
-        Refusal.limited("the length of the schema's text", characters, ArrowLimits.MAX_METADATA_BYTES);
+        ArrowFormatException.limited("the length of the schema's text", characters, ArrowLimits.MAX_METADATA_BYTES);
         return text;
     }
 
@@ -73,8 +73,8 @@ final class SchemaParser {
     }
 
     private Encoding field(Field field, String parent, int depth) {
-        Refusal.limited("the depth of nested types", depth, ArrowLimits.MAX_DEPTH);
-        Refusal.limited("the number of fields", ++fields, ArrowLimits.MAX_FIELDS);
+        ArrowFormatException.limited("the depth of nested types", depth, ArrowLimits.MAX_DEPTH);
+        ArrowFormatException.limited("the number of fields", ++fields, ArrowLimits.MAX_FIELDS);
         String column = text(parent + text(field.name()));
         List<Encoding> children = new ArrayList<>();
         for (int i = 0; i < field.childrenLength(); i++) {
@@ -102,7 +102,7 @@ final class SchemaParser {
     private static Encoding integer(String column, int bits, boolean signed) {
         int rank = List.of(8, 16, 32, 64).indexOf(bits);
         if (rank < 0) {
-            throw Refusal.damaged("column '%s' has integers of %s bits".formatted(column, bits));
+            throw ArrowFormatException.damaged("column '%s' has integers of %s bits".formatted(column, bits));
         }
         return new Encoding(column, (signed ? SIGNED : UNSIGNED).get(rank), Kind.FIXED, bits / 8, 0, List.of(), null);
     }
@@ -166,13 +166,13 @@ final class SchemaParser {
                             "union",
                             details(new Union()).mode() == UnionMode.Dense ? Kind.DENSE_UNION : Kind.SPARSE_UNION);
                 default ->
-                    throw new Refusal("column '%s' has the unknown type number %s; write the file without it"
+                    throw new ArrowFormatException("column '%s' has the unknown type number %s; write the file without it"
                             .formatted(column, field.typeType()));
             };
         }
 
         private <T extends Table> T details(T table) {
-            Refusal.present("the type of column '" + column + "'", field.type(table));
+            ArrowFormatException.present("the type of column '" + column + "'", field.type(table));
             return table;
         }
 
@@ -185,12 +185,12 @@ final class SchemaParser {
         }
 
         private int size(int declared) {
-            return Refusal.limited("the fixed size of column '" + column + "'", declared, ArrowLimits.MAX_ROW_BYTES);
+            return ArrowFormatException.limited("the fixed size of column '" + column + "'", declared, ArrowLimits.MAX_ROW_BYTES);
         }
 
         private ValueType element() {
             if (children.size() != 1) {
-                throw Refusal.damaged("the list '%s' has %s types of element".formatted(column, children.size()));
+                throw ArrowFormatException.damaged("the list '%s' has %s types of element".formatted(column, children.size()));
             }
             return children.get(0).type();
         }
@@ -226,7 +226,7 @@ final class SchemaParser {
 
         private Encoding map() {
             if (!(element() instanceof ValueType.Struct entry) || entry.fields().size() != 2) {
-                throw Refusal.damaged("the entries of the map '" + column + "' are not pairs");
+                throw ArrowFormatException.damaged("the entries of the map '" + column + "' are not pairs");
             }
             return of(
                     new ValueType.MapOf(
@@ -241,18 +241,18 @@ final class SchemaParser {
             if (!"arrow.fixed_shape_tensor".equals(metadata.get("ARROW:extension:name"))) {
                 return of(new ValueType.FixedList(element(), size, List.of(), List.of()), Kind.FIXED_LIST, size);
             }
-            Json tensor = Json.parse(
+            ForeignJson tensor = ForeignJson.parse(
                     "the tensor type of column '" + column + "'",
                     metadata.getOrDefault("ARROW:extension:metadata", ""));
             List<Integer> shape =
-                    tensor.get("shape").items().stream().map(Json::count).toList();
+                    tensor.get("shape").items().stream().map(ForeignJson::count).toList();
             List<String> axes =
-                    tensor.get("dim_names").items().stream().map(Json::text).toList();
+                    tensor.get("dim_names").items().stream().map(ForeignJson::text).toList();
             List<Integer> permutation =
-                    tensor.get("permutation").items().stream().map(Json::count).toList();
+                    tensor.get("permutation").items().stream().map(ForeignJson::count).toList();
             if (shape.stream().reduce(1, Math::multiplyExact) != size
                     || !(axes.isEmpty() || axes.size() == shape.size())) {
-                throw Refusal.damaged(
+                throw ArrowFormatException.damaged(
                         "column '%s' has %s values for the shape %s with axes %s".formatted(column, size, shape, axes));
             }
             if (!permutation.equals(

@@ -36,7 +36,7 @@ final class Values {
 
         void spend(long bytes) {
             spent += bytes;
-            Refusal.limited("the size of the row", spent, ArrowLimits.MAX_ROW_BYTES);
+            ArrowFormatException.limited("the size of the row", spent, ArrowLimits.MAX_ROW_BYTES);
         }
     }
 
@@ -77,8 +77,8 @@ final class Values {
         }
     }
 
-    private Refusal damaged(String what) {
-        return Refusal.damaged("column '" + field.column() + "' " + what);
+    private ArrowFormatException damaged(String what) {
+        return ArrowFormatException.damaged("column '" + field.column() + "' " + what);
     }
 
     private void need(int buffer, long bytes) {

@@ -41,8 +41,8 @@ public final class Kernels {
     }
 
     /** What runs each step of a plan. A map on the sums of the reduction before it may run in that one's last kernel. */
-    public IdentityHashMap<Step, List<Launch>> of(Plan plan) {
-        IdentityHashMap<Step, List<Launch>> launches = new IdentityHashMap<>();
+    public IdentityHashMap<Step, List<KernelLaunch>> of(Plan plan) {
+        IdentityHashMap<Step, List<KernelLaunch>> launches = new IdentityHashMap<>();
         for (Plan.Section section : plan.sections()) {
             List<Step> steps = section.steps();
             for (int i = 0; i < steps.size(); i++) {
@@ -63,7 +63,7 @@ public final class Kernels {
     }
 
     /** What runs a step by itself, in order. Convolutions and all-reduces have no kernel of ours. */
-    public List<Launch> of(Step step) {
+    public List<KernelLaunch> of(Step step) {
         if (step instanceof MapStep map) {
             return pieces(TightViews.of(map)).stream().map(this::map).toList();
         } else if (step instanceof ReduceStep reduce) {
@@ -111,37 +111,37 @@ public final class Kernels {
                 step.label(), step.domain(), step.arithmetic(), step.stores().subList(start, end));
     }
 
-    private Launch map(MapStep step) {
+    private KernelLaunch map(MapStep step) {
         Domain domain = step.domain();
-        Splice splice = Splice.of(step, Tiling.MAX_LANES, addresses);
-        Tiling tiling = Tiling.of(domain, splice.lanes());
-        long positions = Tiling.positions(domain);
-        int depth = splice.maxDepth();
+        ExprCodegen codegen = ExprCodegen.of(step, BlockTiling.MAX_LANES, addresses);
+        BlockTiling tiling = BlockTiling.of(domain, codegen.lanes());
+        long positions = BlockTiling.positions(domain);
+        int depth = codegen.maxDepth();
         while (depth > 1 && tiling.blocks(positions, depth) < ENOUGH_BLOCKS) {
             depth /= 2;
         }
-        Source source = new Source("map", step.arithmetic()).domain(domain);
-        splice.into(source, depth);
+        KernelTemplate source = new KernelTemplate("map", step.arithmetic()).domain(domain);
+        codegen.into(source, depth);
         return tiling.launch(source, tiling.blocks(positions, depth));
     }
 
-    private Launch pool(PoolStep step) {
+    private KernelLaunch pool(PoolStep step) {
         Pooling pooling = step.pooling();
         Domain output = pooling.output();
-        Splice splice = new Splice(
+        ExprCodegen codegen = new ExprCodegen(
                 List.of(TightViews.of(step.value(), pooling.input())),
                 pooling.input(),
                 List.of(),
-                Tiling.lanes(output.c(), List.of(step.output())),
+                BlockTiling.lanes(output.c(), List.of(step.output())),
                 addresses);
-        Tiling tiling = Tiling.of(output, splice.lanes());
-        int depth = splice.maxDepth();
+        BlockTiling tiling = BlockTiling.of(output, codegen.lanes());
+        int depth = codegen.maxDepth();
         while (pooling.windowArea() % depth != 0) {
             depth--;
         }
-        Source source = windows(new Source("pool", step.arithmetic()), pooling)
+        KernelTemplate source = windows(new KernelTemplate("pool", step.arithmetic()), pooling)
                 .constant("MAXIMUM", pooling.kind() == PoolOp.Kind.MAX);
-        splice.into(source, depth);
+        codegen.into(source, depth);
         String store = dense(step.output(), output, tiling).store(source, "pooled");
         Slice winners = step.winners();
         source.fill(
@@ -149,14 +149,14 @@ public final class Kernels {
                 winners == null
                         ? store
                         : store + "\n" + dense(winners, output, tiling).store(source, "winner"));
-        return tiling.launch(source, tiling.blocks(Tiling.positions(output), 1));
+        return tiling.launch(source, tiling.blocks(BlockTiling.positions(output), 1));
     }
 
-    private Launch poolGradient(PoolGradientStep step) {
+    private KernelLaunch poolGradient(PoolGradientStep step) {
         Pooling pooling = step.pooling();
         Domain input = pooling.input();
-        Tiling tiling = Tiling.of(input, Tiling.lanes(input.c(), step.writes()));
-        Source source = windows(new Source("pool_gradient", arithmeticFor(step.inputGradient())), pooling);
+        BlockTiling tiling = BlockTiling.of(input, BlockTiling.lanes(input.c(), step.writes()));
+        KernelTemplate source = windows(new KernelTemplate("pool_gradient", arithmeticFor(step.inputGradient())), pooling);
         Slice winners = step.winners();
         source.fill(
                         "gradient",
@@ -168,10 +168,10 @@ public final class Kernels {
                                 ? ""
                                 : dense(winners, pooling.output(), tiling).load(source))
                 .fill("store", dense(step.inputGradient(), input, tiling).store(source, "sums"));
-        return tiling.launch(source, tiling.blocks(Tiling.positions(input), 1));
+        return tiling.launch(source, tiling.blocks(BlockTiling.positions(input), 1));
     }
 
-    private static Source windows(Source source, Pooling pooling) {
+    private static KernelTemplate windows(KernelTemplate source, Pooling pooling) {
         return source.domain(pooling.input())
                 .constant("OUT_H", pooling.output().h())
                 .constant("OUT_W", pooling.output().w())
@@ -183,11 +183,11 @@ public final class Kernels {
                 .constant("PAD_W", pooling.width().padding());
     }
 
-    private Launch gather(GatherStep step) {
+    private KernelLaunch gather(GatherStep step) {
         Domain domain = step.domain();
         Slice scaling = step.scaling();
-        Tiling tiling = Tiling.of(domain, Tiling.lanes(domain.c(), step.writes()));
-        Source source = new Source("gather", arithmeticFor(scaling == null ? step.rows() : scaling))
+        BlockTiling tiling = BlockTiling.of(domain, BlockTiling.lanes(domain.c(), step.writes()));
+        KernelTemplate source = new KernelTemplate("gather", arithmeticFor(scaling == null ? step.rows() : scaling))
                 .domain(domain)
                 .operand("rows", step.rows())
                 .operand("picks", step.picks())
@@ -213,13 +213,13 @@ public final class Kernels {
             source.operand("scaling", scaling);
         }
         source.fill("store", dense(step.output(), domain, tiling).store(source, "values"));
-        return tiling.launch(source, tiling.blocks(Tiling.positions(domain), 1));
+        return tiling.launch(source, tiling.blocks(BlockTiling.positions(domain), 1));
     }
 
-    private Launch mask(MaskStep step) {
+    private KernelLaunch mask(MaskStep step) {
         Domain domain = step.domain();
-        Tiling tiling = Tiling.of(domain, Tiling.lanes(domain.c(), step.writes()));
-        Source source = new Source("mask", DataType.I32)
+        BlockTiling tiling = BlockTiling.of(domain, BlockTiling.lanes(domain.c(), step.writes()));
+        KernelTemplate source = new KernelTemplate("mask", DataType.I32)
                 .domain(domain)
                 .operand("picks", step.picks())
                 .number("salt", step.salt())
@@ -228,12 +228,12 @@ public final class Kernels {
                 .constant("PICK_FIELDS", GatherStep.PICK_FIELDS)
                 .constant("KEY", GatherStep.KEY);
         source.fill("store", dense(step.mask(), domain, tiling).store(source, "kept"));
-        return tiling.launch(source, tiling.blocks(Tiling.positions(domain), 1));
+        return tiling.launch(source, tiling.blocks(BlockTiling.positions(domain), 1));
     }
 
-    private static Launch crossEntropy(CrossEntropyStep step) {
+    private static KernelLaunch crossEntropy(CrossEntropyStep step) {
         Slice gradient = step.gradient();
-        Source source = new Source("cross_entropy", step.logits().type())
+        KernelTemplate source = new KernelTemplate("cross_entropy", step.logits().type())
                 .operand("logits", step.logits())
                 .operand("labels", step.labels())
                 .operand("scores", step.scores())
@@ -253,7 +253,7 @@ public final class Kernels {
     }
 
     /** A dense tensor, which the code addresses by {@code p} and {@code c} alone. */
-    private Access dense(Slice slice, Domain domain, Tiling tiling) {
-        return Access.of(View.dense(slice, domain), domain, tiling.lanes(), addresses.applyAsLong(slice));
+    private VectorAccess dense(Slice slice, Domain domain, BlockTiling tiling) {
+        return VectorAccess.of(View.dense(slice, domain), domain, tiling.lanes(), addresses.applyAsLong(slice));
     }
 }

@@ -40,8 +40,8 @@ final class Reduction {
 
     private final ReduceStep step;
     private final ToLongFunction<Slice> addresses;
-    private final Splice splice;
-    private final Tiling tiling;
+    private final ExprCodegen codegen;
+    private final BlockTiling tiling;
     private final long positions;
     private final int terms;
     private final long chunks;
@@ -51,10 +51,10 @@ final class Reduction {
         this.addresses = addresses;
         Domain domain = step.domain();
         positions = Math.min(step.groupSize(), domain.n()) * (long) domain.h() * domain.w();
-        splice = Splice.of(TightViews.of(step), Tiling.MAX_LANES, addresses);
-        tiling = Tiling.of(positions, domain.c(), splice.lanes(), MAX_ACROSS);
+        codegen = ExprCodegen.of(TightViews.of(step), BlockTiling.MAX_LANES, addresses);
+        tiling = BlockTiling.of(positions, domain.c(), codegen.lanes(), MAX_ACROSS);
         terms = termsPerThread(tiling, positions, step.groups());
-        chunks = Tiling.ceil(positions, (long) tiling.down() * terms);
+        chunks = BlockTiling.ceil(positions, (long) tiling.down() * terms);
     }
 
     /**
@@ -76,15 +76,15 @@ final class Reduction {
     }
 
     /** With a map that it {@link #canEndWith}, or none. */
-    List<Launch> launches(@Nullable MapStep map) {
+    List<KernelLaunch> launches(@Nullable MapStep map) {
         Domain domain = step.domain();
         long area = (long) domain.h() * domain.w();
-        int depth = Math.min(terms, splice.maxDepth());
+        int depth = Math.min(terms, codegen.maxDepth());
         long batch = (long) tiling.down() * depth;
         boolean whole =
                 LongStream.of(step.groupSize(), step.shift(), domain.n()).allMatch(rows -> rows * area % batch == 0);
 
-        Source source = new Source("reduce", step.arithmetic())
+        KernelTemplate source = new KernelTemplate("reduce", step.arithmetic())
                 .domain(domain)
                 .constant("SUMS", step.sums().size())
                 .constant("GROUPS", step.groups())
@@ -94,20 +94,20 @@ final class Reduction {
                 .constant("ROUNDS", terms / depth)
                 .constant("WHOLE", whole)
                 .reaches((long) step.groups() * step.groupSize())
-                .reaches(2 * Tiling.positions(domain));
-        splice.into(source, depth);
+                .reaches(2 * BlockTiling.positions(domain));
+        codegen.into(source, depth);
         long blocks = step.groups() * tiling.blocks(positions, terms);
         if (chunks == 1) {
             return List.of(tiling.launch(source.fill("write", writeTargets(source)), blocks));
         }
-        Slice partials = Launch.scratch(DataType.F64, chunks * step.sums().size() * step.groups() * domain.c());
+        Slice partials = KernelLaunch.scratch(DataType.F64, chunks * step.sums().size() * step.groups() * domain.c());
         source.operand("partials", partials)
                 .fill("write", "partials.put(((chunk * SUMS + sum) * GROUPS + group) * C + channel, total);");
         return List.of(tiling.launch(source, blocks), secondStage(partials, map));
     }
 
-    private static int termsPerThread(Tiling tiling, long positions, int groups) {
-        long rows = Tiling.ceil(positions, tiling.down());
+    private static int termsPerThread(BlockTiling tiling, long positions, int groups) {
+        long rows = BlockTiling.ceil(positions, tiling.down());
         if (rows <= FEW_TERMS) {
             // One launch is quicker than two.
             return Integer.highestOneBit(2 * (int) rows - 1);
@@ -120,11 +120,11 @@ final class Reduction {
         return terms;
     }
 
-    private Launch secondStage(Slice partials, @Nullable MapStep map) {
+    private KernelLaunch secondStage(Slice partials, @Nullable MapStep map) {
         long columns = (long) step.groups() * step.domain().c();
         int down = (int) Math.min(MAX_SECOND_STAGE_DOWN, Long.highestOneBit(chunks));
-        int across = (int) Math.min(columns, Tiling.BLOCK_THREADS / down);
-        Source source = new Source("reduce_chunks", map == null ? DataType.F64 : map.arithmetic())
+        int across = (int) Math.min(columns, BlockTiling.BLOCK_THREADS / down);
+        KernelTemplate source = new KernelTemplate("reduce_chunks", map == null ? DataType.F64 : map.arithmetic())
                 .operand("partials", partials)
                 .constant("CHUNKS", chunks)
                 .constant("SUMS", step.sums().size())
@@ -137,12 +137,12 @@ final class Reduction {
         if (map == null) {
             List.of("hoist", "fetch", "compute", "store").forEach(hole -> source.fill(hole, ""));
         } else {
-            Splice.of(TightViews.of(map), 1, addresses).into(source, 1);
+            ExprCodegen.of(TightViews.of(map), 1, addresses).into(source, 1);
         }
-        return source.launch(Tiling.ceil(columns, across), across * down);
+        return source.launch(BlockTiling.ceil(columns, across), across * down);
     }
 
-    private String writeTargets(Source source) {
+    private String writeTargets(KernelTemplate source) {
         return IntStream.range(0, step.sums().size())
                 .mapToObj(i -> "if (sum == " + i + ") "
                         + source.operand(step.sums().get(i).target()) + ".put(group * C + channel, total);")

@@ -34,13 +34,13 @@ public final class Fusion {
 
     /** For the steps of one section. */
     public static List<Step> of(List<Step> steps) {
-        List<Accesses> fused = new ArrayList<>();
-        steps.forEach(step -> append(fused, Accesses.of(step)));
-        return fused.stream().map(Accesses::step).toList();
+        List<StepAccesses> fused = new ArrayList<>();
+        steps.forEach(step -> append(fused, StepAccesses.of(step)));
+        return fused.stream().map(StepAccesses::step).toList();
     }
 
     /** Of the steps that it could join, it joins the earliest, so that the steps that depend on it can follow. */
-    private static void append(List<Accesses> fused, Accesses next) {
+    private static void append(List<StepAccesses> fused, StepAccesses next) {
         int position = fused.size();
         Step result = null;
         for (int i = fused.size() - 1; i >= Math.max(0, fused.size() - REACH); i--) {
@@ -56,11 +56,11 @@ public final class Fusion {
         if (result == null) {
             fused.add(next);
         } else {
-            fused.set(position, Accesses.of(result));
+            fused.set(position, StepAccesses.of(result));
         }
     }
 
-    private static @Nullable Step merge(Accesses earlier, Accesses later) {
+    private static @Nullable Step merge(StepAccesses earlier, StepAccesses later) {
         if (!(earlier.step() instanceof PointwiseStep first && later.step() instanceof PointwiseStep second)
                 || !first.domain().equals(second.domain())
                 || first.arithmetic() != second.arithmetic()) {
@@ -77,13 +77,13 @@ public final class Fusion {
         }
         if (!(second instanceof ReduceStep reduce)
                 || earlier.operands() + later.operands() > MAX_REDUCTION_OPERANDS
-                || Accesses.overlap(earlier.reads(), earlier.writes())
+                || StepAccesses.overlap(earlier.reads(), earlier.writes())
                 || !shareATensor(earlier, later, first.domain().points())
                 || (first instanceof ReduceStep before && !before.groupsRowsLike(reduce))) {
             return null;
         }
         ReduceStep inlined = inline(first.stores(), reduce);
-        if (earlier.conflictsWith(Accesses.of(inlined))) {
+        if (earlier.conflictsWith(StepAccesses.of(inlined))) {
             return null;
         }
         return inlined.with(
@@ -92,11 +92,11 @@ public final class Fusion {
     }
 
     /** Whether the later step reads a full-size temporary that the earlier one reads or writes. */
-    private static boolean shareATensor(Accesses earlier, Accesses later, long points) {
+    private static boolean shareATensor(StepAccesses earlier, StepAccesses later, long points) {
         List<Slice> tensors = later.reads().stream()
                 .filter(slice -> slice.elements() >= points && slice.buffer().lifetime() == Buffer.Lifetime.STEP)
                 .toList();
-        return Accesses.overlap(tensors, earlier.reads()) || Accesses.overlap(tensors, earlier.writes());
+        return StepAccesses.overlap(tensors, earlier.reads()) || StepAccesses.overlap(tensors, earlier.writes());
     }
 
     /**

@@ -26,7 +26,7 @@ public final class Recomputation {
     /** The most steps that a filter gradient may move down. Its output's gradient stays in memory meanwhile. */
     private static final int REACH = 8;
 
-    private final List<List<Accesses>> sections = new ArrayList<>();
+    private final List<List<StepAccesses>> sections = new ArrayList<>();
 
     /** The steps that read or write each buffer, in order. */
     private final Map<Buffer, List<Step>> users = new HashMap<>();
@@ -34,7 +34,7 @@ public final class Recomputation {
     private Recomputation(Plan plan) {
         for (Plan.Section section : plan.sections()) {
             sections.add(
-                    new ArrayList<>(section.steps().stream().map(Accesses::of).toList()));
+                    new ArrayList<>(section.steps().stream().map(StepAccesses::of).toList()));
         }
         sections.stream()
                 .flatMap(List::stream)
@@ -64,8 +64,8 @@ public final class Recomputation {
         }
         List<Plan.Section> sections = new ArrayList<>();
         for (Plan.Section section : plan.sections()) {
-            List<Accesses> steps = recomputation.sections.get(sections.size());
-            sections.add(new Plan.Section(steps.stream().map(Accesses::step).toList(), section.needsBuckets()));
+            List<StepAccesses> steps = recomputation.sections.get(sections.size());
+            sections.add(new Plan.Section(steps.stream().map(StepAccesses::step).toList(), section.needsBuckets()));
         }
         return Plan.of(sections);
     }
@@ -82,14 +82,14 @@ public final class Recomputation {
         if (!(all.get(0) instanceof MapStep producer)
                 || !all.get(all.size() - 1).equals(gradient)
                 || all.stream().filter(Recomputation::isFilterGradient).count() > 1
-                || all.stream().skip(1).anyMatch(step -> Accesses.overlap(step.writes(), List.of(input)))
+                || all.stream().skip(1).anyMatch(step -> StepAccesses.overlap(step.writes(), List.of(input)))
                 || producer.domain().points() != input.elements()) {
             return false;
         }
         for (MapStep.Store store : producer.stores()) {
             if (store.target().equals(View.dense(input, producer.domain()))) {
-                for (List<Accesses> steps : sections) {
-                    int position = steps.indexOf(Accesses.of(gradient));
+                for (List<StepAccesses> steps : sections) {
+                    int position = steps.indexOf(StepAccesses.of(gradient));
                     if (position >= 0) {
                         return moveBehindReduction(steps, position, producer, store);
                     }
@@ -100,18 +100,18 @@ public final class Recomputation {
     }
 
     private static boolean moveBehindReduction(
-            List<Accesses> steps, int position, MapStep producer, MapStep.Store store) {
+            List<StepAccesses> steps, int position, MapStep producer, MapStep.Store store) {
         ConvolutionStep gradient = (ConvolutionStep) steps.get(position).step();
         Slice input = gradient.x();
         Slice again = Slice.of(input.buffer().name() + " again", Buffer.Lifetime.STEP, input.type(), input.elements());
         List<Slice> sources = Tape.reads(List.of(store.value())).stream()
                 .filter(slice -> slice.elements() >= input.elements())
                 .toList();
-        List<Accesses> ahead = new ArrayList<>();
-        List<Accesses> behind = new ArrayList<>(List.of(Accesses.of(new ConvolutionStep(
+        List<StepAccesses> ahead = new ArrayList<>();
+        List<StepAccesses> behind = new ArrayList<>(List.of(StepAccesses.of(new ConvolutionStep(
                 gradient.label(), gradient.pass(), gradient.geometry(), again, gradient.w(), gradient.y()))));
         for (int i = position + 1; i < Math.min(steps.size(), position + REACH); i++) {
-            Accesses next = steps.get(i);
+            StepAccesses next = steps.get(i);
             // Exchanges stay behind, so that they keep their order and may still end their section.
             if (next.step() instanceof ExchangeStep || behind.stream().anyMatch(next::conflictsWith)) {
                 behind.add(next);
@@ -121,7 +121,7 @@ public final class Recomputation {
                     && next.reads().containsAll(sources)) {
                 List<MapStep.Store> stores = new ArrayList<>(reduce.stores());
                 stores.add(new MapStep.Store(View.dense(again, reduce.domain()), store.value()));
-                ahead.add(Accesses.of(reduce.with(reduce.sums(), stores)));
+                ahead.add(StepAccesses.of(reduce.with(reduce.sums(), stores)));
                 // A map that follows the reduction stays with it, as a backend may run the two as one kernel.
                 int end = i + 1;
                 if (end < steps.size()

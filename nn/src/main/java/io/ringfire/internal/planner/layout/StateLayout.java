@@ -246,7 +246,7 @@ public final class StateLayout {
                 2L * graph.shape(input).channels());
     }
 
-    /** All that a stage's replicas add up in a step: the {@link Report}'s figures, each batch norm's sums, and the gradients. */
+    /** All that a stage's replicas add up in a step: the {@link StepReport}'s figures, each batch norm's sums, and the gradients. */
     public Slice sums() {
         return sums;
     }

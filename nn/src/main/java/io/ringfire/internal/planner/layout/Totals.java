@@ -8,7 +8,7 @@ public record Totals(double loss, double first, double second, double weight) im
     public static final Totals ZERO = new Totals(0, 0, 0, 0);
 
     public static Totals of(double[] sums) {
-        return new Totals(sums[Report.LOSS], sums[Report.FIRST], sums[Report.SECOND], sums[Report.WEIGHT]);
+        return new Totals(sums[StepReport.LOSS], sums[StepReport.FIRST], sums[StepReport.SECOND], sums[StepReport.WEIGHT]);
     }
 
     public double[] toArray() {

@@ -135,9 +135,9 @@ public record UpdateRule(
         require(groups.stream().allMatch(Objects::nonNull), "a parameter group is null");
         groups = List.copyOf(groups);
         require(
-                spans(groups).size() <= Feed.SHORT_RATES,
+                spans(groups).size() <= StepInputs.SHORT_RATES,
                 "parameter groups may stop at %d different epochs at most",
-                Feed.SHORT_RATES);
+                StepInputs.SHORT_RATES);
         if (kind != Kind.SGD && moments == null) {
             moments = Moments.DEFAULT;
         }

@@ -6,7 +6,7 @@ import io.ringfire.internal.plan.Expr;
 import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.View;
-import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.StateLayout;
 import io.ringfire.internal.planner.layout.UpdateRule;
 import java.util.Arrays;
@@ -54,10 +54,10 @@ public final class GroupTable {
         workspace.write(table, table.type().encode(values));
     }
 
-    Expr rate(UpdateRule rule, Feed feed) {
-        Expr rate = feed.rate(0);
+    Expr rate(UpdateRule rule, StepInputs stepInputs) {
+        Expr rate = stepInputs.rate(0);
         for (int clock = 1; clock <= rule.spans().size(); clock++) {
-            rate = column(2).apply(Fn.EQUAL, Expr.of(clock)).select(feed.rate(clock), rate);
+            rate = column(2).apply(Fn.EQUAL, Expr.of(clock)).select(stepInputs.rate(clock), rate);
         }
         return rate.times(column(0));
     }

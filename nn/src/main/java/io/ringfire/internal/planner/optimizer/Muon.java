@@ -13,7 +13,7 @@ import io.ringfire.internal.plan.MapStep;
 import io.ringfire.internal.plan.ReduceStep;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.View;
-import io.ringfire.internal.planner.emit.Draft;
+import io.ringfire.internal.planner.emit.PlanBuilder;
 import io.ringfire.internal.planner.emit.Emitter;
 import io.ringfire.internal.planner.layout.Placement;
 import io.ringfire.internal.planner.layout.StateLayout;
@@ -50,21 +50,21 @@ final class Muon {
     private final Expr direction;
 
     /** Plans all that precedes the change, and returns the change itself, which is given whether the step is healthy. */
-    static Consumer<Expr> plan(Draft draft, UpdateRule rule, Placement placement, Expr gradientFactor) {
+    static Consumer<Expr> plan(PlanBuilder builder, UpdateRule rule, Placement placement, Expr gradientFactor) {
         List<Muon> all = new ArrayList<>();
-        rule.settings(draft.state.graph()).forEach((parameter, settings) -> {
-            if (settings.muon() != null && draft.state.isTrained(parameter.name())) {
+        rule.settings(builder.state.graph()).forEach((parameter, settings) -> {
+            if (settings.muon() != null && builder.state.isTrained(parameter.name())) {
                 all.add(new Muon(
-                        draft,
+                        builder,
                         parameter,
                         settings.muon(),
-                        draft.feed.rate(rule.clock(settings)).times(settings.rateFactor()),
+                        builder.stepInputs.rate(rule.clock(settings)).times(settings.rateFactor()),
                         gradientFactor));
             }
         });
         List<Expr> next = placement.ranks() == 1 || all.isEmpty()
                 ? all.stream().map(Muon::next).toList()
-                : shared(draft.emit, all, placement);
+                : shared(builder.emit, all, placement);
         return healthy -> IntStream.range(0, all.size()).forEach(i -> all.get(i).store(next.get(i), healthy));
     }
 
@@ -86,11 +86,11 @@ final class Muon {
         return next;
     }
 
-    private Muon(Draft draft, Parameter parameter, double momentum, Expr rate, Expr gradientFactor) {
+    private Muon(PlanBuilder builder, Parameter parameter, double momentum, Expr rate, Expr gradientFactor) {
         this.parameter = parameter;
         this.rate = rate;
-        emit = draft.emit;
-        state = draft.state;
+        emit = builder.emit;
+        state = builder.state;
         Domain filter = state.deviceShape(parameter);
         matrix = matrix(filter.n(), filter.h() * filter.w() * filter.c());
         weight = Expr.load(in(state.weights()));

@@ -9,10 +9,10 @@ import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.plan.MapStep;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.View;
-import io.ringfire.internal.planner.emit.Draft;
-import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.emit.PlanBuilder;
+import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.Placement;
-import io.ringfire.internal.planner.layout.Report;
+import io.ringfire.internal.planner.layout.StepReport;
 import io.ringfire.internal.planner.layout.StateLayout;
 import io.ringfire.internal.planner.layout.StepSpec;
 import io.ringfire.internal.planner.layout.UpdateRule;
@@ -27,9 +27,9 @@ public final class Update {
     private static final double CLIP_EPSILON = 1e-6;
 
     private static final Expr HEALTHY =
-            Expr.load(View.scalar(Report.SLICE, Report.FAULT)).apply(Fn.EQUAL, Expr.ZERO);
+            Expr.load(View.scalar(StepReport.SLICE, StepReport.FAULT)).apply(Fn.EQUAL, Expr.ZERO);
 
-    private final Draft draft;
+    private final PlanBuilder builder;
     private final StateLayout state;
     private final UpdateRule rule;
 
@@ -44,10 +44,10 @@ public final class Update {
 
     private final List<MapStep.Store> stores = new ArrayList<>();
 
-    private Update(Draft draft, UpdateRule rule, Slice gradients, long first) {
-        this.draft = draft;
+    private Update(PlanBuilder builder, UpdateRule rule, Slice gradients, long first) {
+        this.builder = builder;
         this.rule = rule;
-        state = draft.state;
+        state = builder.state;
         this.gradients = gradients;
         this.first = first;
         flat = StateLayout.lines(gradients);
@@ -55,43 +55,43 @@ public final class Update {
         moves = rule.hasMuon() ? HEALTHY.where(groups.isNotMuon()) : HEALTHY;
     }
 
-    public static void plan(Draft draft, Placement placement, StepSpec training, boolean weighted, Verdict verdict) {
-        if (draft.state.gradients().elements() == 0) {
+    public static void plan(PlanBuilder builder, Placement placement, StepSpec training, boolean weighted, FiniteCheck check) {
+        if (builder.state.gradients().elements() == 0) {
             return;
         }
-        draft.emit.label("optimizer");
-        Expr gradientFactor = gradientFactor(draft, training, weighted, verdict);
-        Consumer<Expr> muon = Muon.plan(draft, training.rule(), placement, gradientFactor);
-        draft.emit.label("optimizer");
+        builder.emit.label("optimizer");
+        Expr gradientFactor = gradientFactor(builder, training, weighted, check);
+        Consumer<Expr> muon = Muon.plan(builder, training.rule(), placement, gradientFactor);
+        builder.emit.label("optimizer");
         long first = 0;
-        for (Slice run : draft.state.gradientRuns()) {
-            new Update(draft, training.rule(), run, first).descend(gradientFactor);
+        for (Slice run : builder.state.gradientRuns()) {
+            new Update(builder, training.rule(), run, first).descend(gradientFactor);
             first += run.elements();
         }
         muon.accept(HEALTHY);
-        draft.emit.label("running statistics");
-        draft.updates.forEach(later -> later.accept(HEALTHY));
+        builder.emit.label("running statistics");
+        builder.updates.forEach(later -> later.accept(HEALTHY));
     }
 
     /** What turns the summed gradients into those of the weighted mean or sum, and then clips them. */
-    private static Expr gradientFactor(Draft draft, StepSpec training, boolean weighted, Verdict verdict) {
+    private static Expr gradientFactor(PlanBuilder builder, StepSpec training, boolean weighted, FiniteCheck check) {
         UpdateRule rule = training.rule();
         double maxNorm = training.maxGradientNorm();
         if (maxNorm == 0 && !weighted && !rule.summedLoss()) {
             return Expr.ONE;
         }
-        Expr weight = verdict.weight();
-        Expr rows = draft.feed.load(Feed.Scalar.ROWS);
+        Expr weight = check.weight();
+        Expr rows = builder.stepInputs.load(StepInputs.Scalar.ROWS);
         Expr factor = rule.summedLoss() ? rows : weighted ? rows.over(weight).where(Expr.ZERO.less(weight)) : Expr.ONE;
         if (maxNorm != 0) {
-            Expr norm = verdict.gradientSquares().apply(Fn.SQRT).times(factor);
+            Expr norm = check.gradientSquares().apply(Fn.SQRT).times(factor);
             factor = Expr.of(maxNorm)
                     .over(norm.plus(Expr.of(CLIP_EPSILON)))
                     .min(1)
                     .times(factor);
         }
-        View result = View.scalar(draft.emit.temporary(draft.emit.arithmetic(), 1), 0);
-        draft.emit.map(Domain.POINT, DataType.F64, List.of(new MapStep.Store(result, factor)));
+        View result = View.scalar(builder.emit.temporary(builder.emit.arithmetic(), 1), 0);
+        builder.emit.map(Domain.POINT, DataType.F64, List.of(new MapStep.Store(result, factor)));
         return Expr.load(result);
     }
 
@@ -99,10 +99,10 @@ public final class Update {
     private void descend(Expr gradientFactor) {
         View weights = inRun(state.weights());
         Expr weight = Expr.load(weights);
-        Expr rate = draft.feed.load(Feed.Scalar.LEARNING_RATE);
+        Expr rate = builder.stepInputs.load(StepInputs.Scalar.LEARNING_RATE);
         Expr decay = rule.weightDecay() == 0 ? Expr.ZERO : weight.times(rule.weightDecay());
         if (!rule.groups().isEmpty()) {
-            rate = groups.rate(rule, draft.feed);
+            rate = groups.rate(rule, builder.stepInputs);
             decay = weight.times(groups.weightDecay());
         }
         Expr gradient = Expr.load(View.dense(gradients, flat)).times(gradientFactor);
@@ -116,7 +116,7 @@ public final class Update {
         if (!state.filters().equals(state.weights())) {
             stores.add(new MapStep.Store(inRun(state.filters()), next));
         }
-        draft.emit.map(flat, draft.emit.arithmetic(), stores);
+        builder.emit.map(flat, builder.emit.arithmetic(), stores);
     }
 
     private View inRun(Slice likeWeights) {
@@ -140,8 +140,8 @@ public final class Update {
                 old -> old.plus(gradient.times(gradient).minus(old).times(1 - moments.beta2())));
         Expr used =
                 moments.amsgrad() ? advance(UpdateRule.LARGEST_MEAN_SQUARE, old -> old.apply(Fn.MAX, square)) : square;
-        Expr size = used.apply(Fn.SQRT).times(draft.feed.load(Feed.Scalar.ROOT_CORRECTION));
-        return mean.times(draft.feed.load(Feed.Scalar.MEAN_CORRECTION)).over(size.plus(Expr.of(moments.epsilon())));
+        Expr size = used.apply(Fn.SQRT).times(builder.stepInputs.load(StepInputs.Scalar.ROOT_CORRECTION));
+        return mean.times(builder.stepInputs.load(StepInputs.Scalar.MEAN_CORRECTION)).over(size.plus(Expr.of(moments.epsilon())));
     }
 
     /** Stores the next value of one of the optimizer's states if the step is healthy, and returns that value. */

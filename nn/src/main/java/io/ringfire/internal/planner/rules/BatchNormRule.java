@@ -14,7 +14,7 @@ import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.View;
 import io.ringfire.internal.planner.emit.Emitter;
 import io.ringfire.internal.planner.emit.Value;
-import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.NormGroups;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * {@link EarlyPool}, the output and its gradient have the pool's size.
  */
 final class BatchNormRule {
-    private final Site site;
+    private final LoweringContext context;
     private final Emitter emit;
     private final BatchNormOp op;
     private final NormGroups groups;
@@ -51,53 +51,53 @@ final class BatchNormRule {
     private final Slice inverseDeviation;
     private final Slice scale;
 
-    static Site.Lowered lower(Site site, BatchNormOp op) {
-        NormGroups groups = site.groups();
+    static LoweringContext.Lowered lower(LoweringContext context, BatchNormOp op) {
+        NormGroups groups = context.groups();
         if (groups == null) {
-            return withRunningStatistics(site, op);
+            return withRunningStatistics(context, op);
         }
-        if (site.input(0).passes() > 1) {
-            site.emit.store(site.input(0));
+        if (context.input(0).passes() > 1) {
+            context.emit.store(context.input(0));
         }
-        BatchNormRule rule = new BatchNormRule(site, op, groups);
-        return new Site.Lowered(rule.forward(), rule::backward);
+        BatchNormRule rule = new BatchNormRule(context, op, groups);
+        return new LoweringContext.Lowered(rule.forward(), rule::backward);
     }
 
-    private static Site.Lowered withRunningStatistics(Site site, BatchNormOp op) {
-        Value x = site.input(0);
+    private static LoweringContext.Lowered withRunningStatistics(LoweringContext context, BatchNormOp op) {
+        Value x = context.input(0);
         Domain channels = new Domain(1, 1, 1, x.domain().c());
-        View scale = View.perChannel(site.emit.temporary(site.emit.arithmetic(), channels.c()));
+        View scale = View.perChannel(context.emit.temporary(context.emit.arithmetic(), channels.c()));
         Expr inverseDeviation =
-                site.perChannel("running_var").plus(Expr.of(op.epsilon())).apply(Fn.RSQRT);
-        site.emit.map(channels, scale, site.perChannel("weight").times(inverseDeviation));
+                context.perChannel("running_var").plus(Expr.of(op.epsilon())).apply(Fn.RSQRT);
+        context.emit.map(channels, scale, context.perChannel("weight").times(inverseDeviation));
         Expr y = x.expr()
-                .minus(site.perChannel("running_mean"))
+                .minus(context.perChannel("running_mean"))
                 .times(Expr.load(scale))
-                .plus(site.perChannel("bias"));
-        return new Site.Lowered(
-                x.with(y), dy -> site.passGradient(0, () -> dy.with(dy.expr().times(Expr.load(scale)))));
+                .plus(context.perChannel("bias"));
+        return new LoweringContext.Lowered(
+                x.with(y), dy -> context.passGradient(0, () -> dy.with(dy.expr().times(Expr.load(scale)))));
     }
 
-    private BatchNormRule(Site site, BatchNormOp op, NormGroups groups) {
-        this.site = site;
+    private BatchNormRule(LoweringContext context, BatchNormOp op, NormGroups groups) {
+        this.context = context;
         this.op = op;
         this.groups = groups;
-        emit = site.emit;
-        x = site.input(0).expr();
-        pool = site.followingMaxPool()
+        emit = context.emit;
+        x = context.input(0).expr();
+        pool = context.followingMaxPool()
                 .filter(pooling -> EarlyPool.suits(pooling, x))
-                .map(pooling -> new EarlyPool(pooling, x, site.perChannel("weight")))
+                .map(pooling -> new EarlyPool(pooling, x, context.perChannel("weight")))
                 .orElse(null);
-        domain = pool == null ? site.input(0).domain() : pool.domain();
+        domain = pool == null ? context.input(0).domain() : pool.domain();
         normalised = new Value(domain, pool == null ? x : pool.winner());
         table = new Domain(groups.count(), 1, 1, domain.c());
-        Expr fromFirstGroup = groups.spanRanks() ? site.scalar(Feed.Scalar.ROWS) : site.rowsFromHere();
+        Expr fromFirstGroup = groups.spanRanks() ? context.scalar(StepInputs.Scalar.ROWS) : context.rowsFromHere();
         rows = fromFirstGroup
                 .minus(Expr.index(Axis.N).times(groups.size()))
                 .max(0)
                 .min(groups.size());
         count = rows.times(
-                (double) site.outputShape().height() * site.outputShape().width());
+                (double) context.outputShape().height() * context.outputShape().width());
         mean = newTable();
         inverseDeviation = newTable();
         scale = newTable();
@@ -108,7 +108,7 @@ final class BatchNormRule {
         if (pool != null) {
             values = pool.taps();
             // A winner that is rounded here would differ from the one that the backward pass finds.
-            emit.store(normalised, site.input(0).stored() == null ? emit.arithmetic() : emit.activations());
+            emit.store(normalised, context.input(0).stored() == null ? emit.arithmetic() : emit.activations());
         }
         List<Expr> sums = sumByGroup(
                 values.stream().reduce(Expr::plus).orElseThrow(),
@@ -126,18 +126,18 @@ final class BatchNormRule {
                 List.of(
                         store(mean, average),
                         store(inverseDeviation, inverse),
-                        store(scale, inverse.times(site.perChannel("weight")))));
+                        store(scale, inverse.times(context.perChannel("weight")))));
         trackStatistics(
                 average, variance.times(count).over(count.minus(Expr.ONE).max(1)));
         return new Value(
                 domain,
-                centred().times(ofRow(scale)).plus(site.perChannel("bias")).where(site.isReal()));
+                centred().times(ofRow(scale)).plus(context.perChannel("bias")).where(context.isReal()));
     }
 
     /** The groups' shares travel with the gradients, so groups inside one rank need no collective of their own. */
     private void trackStatistics(Expr average, Expr unbiasedVariance) {
         int channels = domain.c();
-        Slice share = site.normSumsTarget();
+        Slice share = context.normSumsTarget();
         Expr counts = Expr.ONE.less(count);
         emit.sumPerChannel(
                 table,
@@ -151,17 +151,17 @@ final class BatchNormRule {
                                 owned(rows.times(unbiasedVariance).where(counts))),
                         new Sum(share.part(2L * channels, channels), owned(rows.where(counts)))));
 
-        site.afterUpdate(healthy -> {
-            Slice sums = site.state.normSums(site.node);
+        context.afterUpdate(healthy -> {
+            Slice sums = context.state.normSums(context.node);
             Slice means = sums.part(0, channels);
             Slice variances = sums.part(channels, channels);
             Expr weight = Expr.load(View.perChannel(sums.part(2L * channels, channels)));
             Expr changes = Expr.ZERO.less(weight).where(healthy);
             BiFunction<String, Slice, Store> blend = (role, sum) -> {
-                Expr old = site.perChannel(role);
+                Expr old = context.perChannel(role);
                 Expr fresh = Expr.load(View.perChannel(sum)).over(weight.max(1));
                 Expr next = old.times(1 - op.momentum()).plus(fresh.times(op.momentum()));
-                return new Store(View.perChannel(site.parameter(role)), changes.select(next, old));
+                return new Store(View.perChannel(context.parameter(role)), changes.select(next, old));
             };
             emit.map(
                     new Domain(1, 1, 1, channels),
@@ -174,7 +174,7 @@ final class BatchNormRule {
         Expr dy = gradient.expr();
         List<Expr> sums = sumByGroup(dy, dy.times(centred()));
         Expr inverse = ofGroup(inverseDeviation);
-        site.passGradient(0, () -> {
+        context.passGradient(0, () -> {
             Slice offset = newTable();
             Slice slope = newTable();
             emit.map(
@@ -188,11 +188,11 @@ final class BatchNormRule {
             BinaryOperator<Expr> dx = (value, own) -> own.minus(ofRow(offset))
                     .minus(value.minus(ofRow(mean)).times(ofRow(slope)))
                     .times(ofRow(scale))
-                    .where(site.isReal());
+                    .where(context.isReal());
             if (pool == null) {
                 return new Value(domain, dx.apply(x, dy));
             }
-            Domain input = site.input(0).domain();
+            Domain input = context.input(0).domain();
             Slice result = emit.activation(input);
             // This step loads every tap, so it finds the winner again in place of loading it.
             Expr routed = dy.replaceLoads(load -> load.equals(normalised.expr()) ? pool.winner() : load);
@@ -200,10 +200,10 @@ final class BatchNormRule {
             return Value.in(result, input);
         });
         List<Sum> gradients = new ArrayList<>();
-        gradients.add(new Sum(site.gradientTarget("bias", emit.arithmetic()), owned(sums.get(0))));
+        gradients.add(new Sum(context.gradientTarget("bias", emit.arithmetic()), owned(sums.get(0))));
         if (!op.frozenScale()) {
             gradients.add(new Sum(
-                    site.gradientTarget("weight", emit.arithmetic()),
+                    context.gradientTarget("weight", emit.arithmetic()),
                     owned(sums.get(1).times(inverse))));
         }
         emit.sumPerChannel(table, DataType.F64, gradients);
@@ -213,8 +213,8 @@ final class BatchNormRule {
     private List<Expr> sumByGroup(Expr first, Expr second) {
         Slice both = emit.temporary(DataType.F64, 2 * table.points());
         List<Sum> sums = List.of(
-                new Sum(both.part(0, table.points()), first.where(site.isReal())),
-                new Sum(both.part(table.points(), table.points()), second.where(site.isReal())));
+                new Sum(both.part(0, table.points()), first.where(context.isReal())),
+                new Sum(both.part(table.points(), table.points()), second.where(context.isReal())));
         emit.add(new ReduceStep(
                 emit.label(), domain, emit.arithmetic(), groups.size(), groups.shift(), groups.count(), sums));
         if (groups.spanRanks()) {

@@ -14,42 +14,42 @@ import io.ringfire.internal.planner.emit.Value;
 final class ConvolutionRule {
     private ConvolutionRule() {}
 
-    static Site.Lowered linear(Site site, LinearOp op) {
-        return lower(site, Window.POINT, Window.POINT, 1, op.bias());
+    static LoweringContext.Lowered linear(LoweringContext context, LinearOp op) {
+        return lower(context, Window.POINT, Window.POINT, 1, op.bias());
     }
 
-    static Site.Lowered lower(Site site, ConvolutionOp op) {
-        return lower(site, op.height(), op.width(), op.groups(), op.bias());
+    static LoweringContext.Lowered lower(LoweringContext context, ConvolutionOp op) {
+        return lower(context, op.height(), op.width(), op.groups(), op.bias());
     }
 
-    private static Site.Lowered lower(Site site, Window height, Window width, int groups, boolean bias) {
-        Emitter emit = site.emit;
-        Domain input = site.input(0).domain();
-        Domain output = site.outputDomain();
-        int inputs = site.inputShape(0).channels();
-        int outputs = site.outputShape().channels();
+    private static LoweringContext.Lowered lower(LoweringContext context, Window height, Window width, int groups, boolean bias) {
+        Emitter emit = context.emit;
+        Domain input = context.input(0).domain();
+        Domain output = context.outputDomain();
+        int inputs = context.inputShape(0).channels();
+        int outputs = context.outputShape().channels();
         // Padding channels would move the borders of groups, unless each channel is a group.
         boolean bare = groups > 1 && (groups != inputs || groups != outputs);
         ConvolutionStep.Geometry geometry = bare
                 ? new ConvolutionStep.Geometry(Regions.withChannels(input, inputs), outputs, height, width, groups)
                 : new ConvolutionStep.Geometry(input, output.c(), height, width, groups == 1 ? 1 : input.c());
-        Product product = new Product(site, "weight", geometry);
-        Slice x = Regions.repadded(emit, site.input(0), inputs, geometry.input());
+        ConvolutionPasses product = new ConvolutionPasses(context, "weight", geometry);
+        Slice x = Regions.repadded(emit, context.input(0), inputs, geometry.input());
         Value y = Value.in(Regions.repadded(emit, product.forward(x), outputs, output), output);
-        return new Site.Lowered(bias ? y.with(y.expr().plus(site.perChannel("bias"))) : y, gradient -> {
-            if (!site.isTrained("weight") && !site.wantsGradient(0)) {
+        return new LoweringContext.Lowered(bias ? y.with(y.expr().plus(context.perChannel("bias"))) : y, gradient -> {
+            if (!context.isTrained("weight") && !context.wantsGradient(0)) {
                 // Only the bias learns, and its one sum needs no stored gradient.
-                site.sumGradient("bias", gradient);
+                context.sumGradient("bias", gradient);
                 return;
             }
             Slice dy = Regions.repadded(emit, gradient, outputs, geometry.output());
-            if (site.isTrained("weight")) {
+            if (context.isTrained("weight")) {
                 product.filterGradient(x, dy);
             }
-            if (site.isTrained("bias")) {
-                site.sumGradient("bias", gradient);
+            if (context.isTrained("bias")) {
+                context.sumGradient("bias", gradient);
             }
-            site.passGradient(0, () -> {
+            context.passGradient(0, () -> {
                 Value dx = product.dataGradient(dy);
                 return bare ? Value.in(Regions.repadded(emit, dx, inputs, input), input) : dx;
             });

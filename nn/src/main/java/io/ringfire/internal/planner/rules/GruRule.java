@@ -30,7 +30,7 @@ final class GruRule {
     /** What the backward pass needs of one step, over {@link #cell}. */
     private record Gates(Expr reset, Expr update, Expr candidate, Expr recalled, Expr before) {}
 
-    private final Site site;
+    private final LoweringContext context;
     private final Emitter emit;
     private final GruOp op;
     private final int steps;
@@ -39,41 +39,41 @@ final class GruRule {
     private final Domain cell;
 
     /** The product with the inputs; with the states of all steps; and with one step's state. */
-    private final Product ofInputs;
+    private final ConvolutionPasses ofInputs;
 
-    private final Product ofStates;
-    private final Product ofState;
+    private final ConvolutionPasses ofStates;
+    private final ConvolutionPasses ofState;
     private final Domain states;
     private final Domain gates;
     private final List<Gates> history = new ArrayList<>();
 
-    static Site.Lowered lower(Site site, GruOp op) {
-        return new GruRule(site, op).lower();
+    static LoweringContext.Lowered lower(LoweringContext context, GruOp op) {
+        return new GruRule(context, op).lower();
     }
 
-    private GruRule(Site site, GruOp op) {
-        this.site = site;
+    private GruRule(LoweringContext context, GruOp op) {
+        this.context = context;
         this.op = op;
-        emit = site.emit;
-        Domain input = site.input(0).domain();
+        emit = context.emit;
+        Domain input = context.input(0).domain();
         steps = input.w();
         cell = new Domain(input.n(), 1, 1, op.units());
-        states = Regions.withChannels(input, site.state.padded(op.units()));
-        gates = Regions.withChannels(input, site.state.padded(GATES * op.units()));
+        states = Regions.withChannels(input, context.state.padded(op.units()));
+        gates = Regions.withChannels(input, context.state.padded(GATES * op.units()));
         ofInputs = product("weight_ih_l0", input);
         ofStates = product("weight_hh_l0", states);
         ofState = product("weight_hh_l0", Regions.withChannels(cell, states.c()));
     }
 
-    private Product product(String role, Domain input) {
-        return new Product(site, role, new ConvolutionStep.Geometry(input, gates.c(), Window.POINT, Window.POINT, 1));
+    private ConvolutionPasses product(String role, Domain input) {
+        return new ConvolutionPasses(context, role, new ConvolutionStep.Geometry(input, gates.c(), Window.POINT, Window.POINT, 1));
     }
 
-    private Site.Lowered lower() {
-        Slice x = emit.store(site.input(0));
+    private LoweringContext.Lowered lower() {
+        Slice x = emit.store(context.input(0));
         Slice fromInputs = emit.store(ofInputs.forward(x));
         Slice all = op.lastStep() ? null : Regions.zeroPadded(emit, states, op.units());
-        Slice earlier = site.isTraining() && site.isTrained() ? Regions.zeroPadded(emit, states, 0) : null;
+        Slice earlier = context.isTraining() && context.isTrained() ? Regions.zeroPadded(emit, states, 0) : null;
         Domain one = ofState.geometry().input();
         Slice state = null;
         for (int step = 0; step < steps; step++) {
@@ -90,8 +90,8 @@ final class GruRule {
             }
             emit.map(cell, emit.arithmetic(), stores);
         }
-        return new Site.Lowered(
-                Value.in(all == null ? requireNonNull(state) : all, site.outputDomain()),
+        return new LoweringContext.Lowered(
+                Value.in(all == null ? requireNonNull(state) : all, context.outputDomain()),
                 dy -> backward(dy, x, earlier));
     }
 
@@ -127,11 +127,11 @@ final class GruRule {
         }
         if (earlier != null && toStates != null) {
             ofStates.filterGradient(earlier, toStates);
-            site.sumGradient("bias_hh_l0", Value.in(toStates, gates));
+            context.sumGradient("bias_hh_l0", Value.in(toStates, gates));
             ofInputs.filterGradient(x, toInputs);
-            site.sumGradient("bias_ih_l0", Value.in(toInputs, gates));
+            context.sumGradient("bias_ih_l0", Value.in(toInputs, gates));
         }
-        site.passGradient(0, () -> ofInputs.dataGradient(toInputs));
+        context.passGradient(0, () -> ofInputs.dataGradient(toInputs));
     }
 
     /** Stores the gradients of one step's two products, and returns that of the state before it. */
@@ -172,6 +172,6 @@ final class GruRule {
     }
 
     private Expr bias(String role, int gate) {
-        return Expr.load(View.perChannel(site.parameter(role).part((long) gate * op.units(), op.units())));
+        return Expr.load(View.perChannel(context.parameter(role).part((long) gate * op.units(), op.units())));
     }
 }

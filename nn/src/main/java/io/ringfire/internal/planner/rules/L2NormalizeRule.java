@@ -13,15 +13,15 @@ import io.ringfire.internal.planner.emit.Value;
 final class L2NormalizeRule {
     private L2NormalizeRule() {}
 
-    static Site.Lowered lower(Site site) {
-        Emitter emit = site.emit;
-        Value x = site.input(0);
+    static LoweringContext.Lowered lower(LoweringContext context) {
+        Emitter emit = context.emit;
+        Value x = context.input(0);
         Expr length = dot(emit, x, x).apply(Fn.SQRT);
         Expr divisor = length.max(L2NormalizeOp.EPSILON);
         Expr y = x.expr().over(divisor);
-        return new Site.Lowered(
+        return new LoweringContext.Lowered(
                 x.with(y),
-                dy -> site.passGradient(0, () -> {
+                dy -> context.passGradient(0, () -> {
                     // Below the epsilon, the divisor is a constant.
                     Expr along = y.times(dot(emit, dy, x).over(divisor))
                             .where(Expr.of(L2NormalizeOp.EPSILON).less(length));

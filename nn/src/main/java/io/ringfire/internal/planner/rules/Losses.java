@@ -13,9 +13,9 @@ import io.ringfire.internal.plan.View;
 import io.ringfire.internal.planner.emit.Emitter;
 import io.ringfire.internal.planner.emit.Probes;
 import io.ringfire.internal.planner.emit.Value;
-import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.Objective;
-import io.ringfire.internal.planner.layout.Report;
+import io.ringfire.internal.planner.layout.StepReport;
 import io.ringfire.internal.planner.layout.StoredRows;
 import io.ringfire.internal.planner.layout.Totals;
 import io.ringfire.internal.planner.optimizer.Update;
@@ -59,7 +59,7 @@ public final class Losses {
                 ? crossEntropy(classes)
                 : regression((Objective.Numbers) objective);
         Expr weight = rows.weighted() ? ofRow(gather("row weights", rows.weights(), emit.arithmetic()), 1) : Expr.ONE;
-        Slice sums = pass.draft.share(totals, totals.type());
+        Slice sums = pass.builder.share(totals, totals.type());
         Expr share = Expr.of(1.0 / terms.domain().w());
         BiFunction<Integer, Expr, ReduceStep.Sum> sum = (figure, term) -> new ReduceStep.Sum(
                 sums.part(figure, 1), term.times(weight).times(share).where(pass.isReal()));
@@ -67,12 +67,12 @@ public final class Losses {
                 terms.domain(),
                 emit.arithmetic(),
                 List.of(
-                        sum.apply(Report.LOSS, terms.loss()),
-                        sum.apply(Report.FIRST, terms.first()),
-                        sum.apply(Report.SECOND, terms.second()),
-                        sum.apply(Report.WEIGHT, Expr.ONE)));
-        pass.draft.addShares();
-        Expr gradient = terms.gradient().times(weight).over(pass.draft.feed.load(Feed.Scalar.ROWS));
+                        sum.apply(StepReport.LOSS, terms.loss()),
+                        sum.apply(StepReport.FIRST, terms.first()),
+                        sum.apply(StepReport.SECOND, terms.second()),
+                        sum.apply(StepReport.WEIGHT, Expr.ONE)));
+        pass.builder.addShares();
+        Expr gradient = terms.gradient().times(weight).over(pass.builder.stepInputs.load(StepInputs.Scalar.ROWS));
         return new Value(output, gradient.where(pass.isReal()));
     }
 

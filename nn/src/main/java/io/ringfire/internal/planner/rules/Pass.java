@@ -11,8 +11,8 @@ import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Expr;
 import io.ringfire.internal.plan.GatherStep;
 import io.ringfire.internal.plan.Slice;
-import io.ringfire.internal.planner.emit.Conveyor;
-import io.ringfire.internal.planner.emit.Draft;
+import io.ringfire.internal.planner.emit.PipelineMessages;
+import io.ringfire.internal.planner.emit.PlanBuilder;
 import io.ringfire.internal.planner.emit.Emitter;
 import io.ringfire.internal.planner.emit.Probes;
 import io.ringfire.internal.planner.emit.Value;
@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The walk over a stage for one micro-batch, forward and then backward, that applies each node's rule. */
 public final class Pass {
-    public final Draft draft;
+    public final PlanBuilder builder;
     public final Emitter emit;
     final StateLayout state;
 
@@ -54,13 +54,13 @@ public final class Pass {
     private List<Node> order = List.of();
 
     /** For that range of this rank's slots. */
-    public Pass(Draft draft, int firstSlot, int slots, @Nullable NormGroups groups) {
-        this.draft = draft;
+    public Pass(PlanBuilder builder, int firstSlot, int slots, @Nullable NormGroups groups) {
+        this.builder = builder;
         this.firstSlot = firstSlot;
         this.slots = slots;
         this.groups = groups;
-        emit = draft.emit;
-        state = draft.state;
+        emit = builder.emit;
+        state = builder.state;
         stage = state.stage();
     }
 
@@ -73,8 +73,8 @@ public final class Pass {
     }
 
     void probe(Probes.Place place, String layer, Value value) {
-        if (draft.probes != null) {
-            draft.probes.add(emit, place, layer, firstSlot, value);
+        if (builder.probes != null) {
+            builder.probes.add(emit, place, layer, firstSlot, value);
         }
     }
 
@@ -93,7 +93,7 @@ public final class Pass {
                         (stage.isLast() ? targets : sent).stream(),
                         order.stream().flatMap(node -> node.inputs().stream()))
                 .forEach(read -> readers.merge(read, 1, Integer::sum));
-        receive(Conveyor.PREVIOUS, "activations", stage.received(), values::put);
+        receive(PipelineMessages.PREVIOUS, "activations", stage.received(), values::put);
         for (Node node : order) {
             emit.label(node.name());
             if (node.op() instanceof InputOp) {
@@ -101,21 +101,21 @@ public final class Pass {
                 probe(Probes.Place.INPUT, node.name(), value(node.name()));
                 continue;
             }
-            Site.Lowered lowered = Rules.lower(new Site(node, this));
-            draft.addShares();
+            LoweringContext.Lowered lowered = Rules.lower(new LoweringContext(node, this));
+            builder.addShares();
             emit.settle(lowered.output(), readers.getOrDefault(node.name(), 0));
             probe(Probes.Place.FORWARD, node.name(), lowered.output());
             values.put(node.name(), lowered.output());
             backwards.put(node.name(), lowered.backward());
         }
-        draft.conveyor.send(
-                Conveyor.NEXT,
+        builder.messages.send(
+                PipelineMessages.NEXT,
                 message("activations"),
                 sent.stream().map(this::value).toList());
     }
 
     private void receive(int neighbour, String what, List<String> nodes, BiConsumer<String, Value> use) {
-        List<Value> received = draft.conveyor.receive(
+        List<Value> received = builder.messages.receive(
                 neighbour,
                 message(what),
                 nodes.stream().map(node -> domain(state.graph().shape(node))).toList());
@@ -151,7 +151,7 @@ public final class Pass {
      */
     public void backward(LongConsumer finishedUpTo) {
         receive(
-                Conveyor.NEXT,
+                PipelineMessages.NEXT,
                 "gradients",
                 stage.sent().stream().filter(this::wantsGradient).toList(),
                 this::addGradient);
@@ -166,15 +166,15 @@ public final class Pass {
             Value dy = requireNonNull(gradients.get(node.name()));
             emit.settle(dy, 1);
             requireNonNull(backwards.get(node.name())).accept(dy);
-            draft.addShares();
+            builder.addShares();
             // A layer's first use is the last to add to its gradients.
             if (state.isTrained(node) && node.equals(firstUses.get(node.layer()))) {
                 finishedUpTo.accept(state.gradientEnd(node));
             }
         }
         finishedUpTo.accept(state.sums().elements());
-        draft.conveyor.send(
-                Conveyor.PREVIOUS,
+        builder.messages.send(
+                PipelineMessages.PREVIOUS,
                 message("gradients"),
                 stage.received().stream()
                         .filter(this::wantsGradient)
@@ -205,14 +205,14 @@ public final class Pass {
     }
 
     Slice picks() {
-        return draft.feed
+        return builder.stepInputs
                 .picks()
                 .part((long) firstSlot * GatherStep.PICK_FIELDS, (long) slots * GatherStep.PICK_FIELDS);
     }
 
     /** This rank's real rows from the pass's first slot on. */
     Expr rowsFromHere() {
-        return draft.feed.rowsFrom(firstSlot);
+        return builder.stepInputs.rowsFrom(firstSlot);
     }
 
     Expr isReal() {

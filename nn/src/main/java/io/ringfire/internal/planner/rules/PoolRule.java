@@ -24,40 +24,40 @@ final class PoolRule {
     private PoolRule() {}
 
     /** A pool sums a window in one sequence, so the mean of a large area is a reduction instead. */
-    static Site.Lowered global(Site site, GlobalPoolOp op) {
-        Value x = site.input(0);
-        Pooling pooling = pooling(x, op.over(site.inputShape(0)));
+    static LoweringContext.Lowered global(LoweringContext context, GlobalPoolOp op) {
+        Value x = context.input(0);
+        Pooling pooling = pooling(x, op.over(context.inputShape(0)));
         if (op.kind() == PoolOp.Kind.MAX || pooling.windowArea() <= MAX_SUMMED_POSITIONS) {
-            return lower(site, op.over(site.inputShape(0)));
+            return lower(context, op.over(context.inputShape(0)));
         }
-        Value sums = Value.in(site.emit.sumPerRow(x.domain(), x.expr()), pooling.output());
-        return new Site.Lowered(
+        Value sums = Value.in(context.emit.sumPerRow(x.domain(), x.expr()), pooling.output());
+        return new LoweringContext.Lowered(
                 sums.with(sums.expr().times(1.0 / pooling.windowArea())),
-                dy -> site.passGradient(0, () -> gradient(site.emit, pooling, site.emit.store(dy), null)));
+                dy -> context.passGradient(0, () -> gradient(context.emit, pooling, context.emit.store(dy), null)));
     }
 
     private static Pooling pooling(Value x, PoolOp op) {
         return new Pooling(op.kind(), x.domain(), op.height(), op.width());
     }
 
-    static Site.Lowered lower(Site site, PoolOp op) {
-        Emitter emit = site.emit;
-        Value x = site.input(0);
-        if (!x.domain().equals(site.inputDomain(0))) {
+    static LoweringContext.Lowered lower(LoweringContext context, PoolOp op) {
+        Emitter emit = context.emit;
+        Value x = context.input(0);
+        if (!x.domain().equals(context.inputDomain(0))) {
             // The batch norm before it has pooled already: see EarlyPool.
-            return new Site.Lowered(x, dy -> site.passGradient(0, () -> dy));
+            return new LoweringContext.Lowered(x, dy -> context.passGradient(0, () -> dy));
         }
         Pooling pooling = pooling(x, op);
         Domain output = pooling.output();
         Slice y = emit.activation(output);
-        Slice winners = op.kind() == PoolOp.Kind.MAX && site.wantsGradient(0)
+        Slice winners = op.kind() == PoolOp.Kind.MAX && context.wantsGradient(0)
                 ? emit.temporary(
                         pooling.windowArea() <= MAX_BYTE_POSITIONS ? DataType.U8 : DataType.I32, output.points())
                 : null;
         emit.add(new PoolStep(emit.label(), pooling, emit.arithmetic(), x.expr(), y, winners));
-        return new Site.Lowered(
+        return new LoweringContext.Lowered(
                 Value.in(y, output),
-                dy -> site.passGradient(0, () -> gradient(emit, pooling, emit.store(dy), winners)));
+                dy -> context.passGradient(0, () -> gradient(emit, pooling, emit.store(dy), winners)));
     }
 
     private static Value gradient(Emitter emit, Pooling pooling, Slice dy, @Nullable Slice winners) {

@@ -28,38 +28,38 @@ import java.util.function.Function;
 
 /** The table of rules: one for each op. */
 public final class Rules {
-    private static final Map<Class<? extends Op>, Function<Site, Site.Lowered>> TABLE = Map.ofEntries(
+    private static final Map<Class<? extends Op>, Function<LoweringContext, LoweringContext.Lowered>> TABLE = Map.ofEntries(
             rule(ConvolutionOp.class, ConvolutionRule::lower),
-            rule(Convolution1dOp.class, (site, op) -> ConvolutionRule.lower(site, op.overImage())),
+            rule(Convolution1dOp.class, (context, op) -> ConvolutionRule.lower(context, op.overImage())),
             rule(LinearOp.class, ConvolutionRule::linear),
             rule(GruOp.class, GruRule::lower),
             rule(BatchNormOp.class, BatchNormRule::lower),
-            rule(L2NormalizeOp.class, (site, op) -> L2NormalizeRule.lower(site)),
+            rule(L2NormalizeOp.class, (context, op) -> L2NormalizeRule.lower(context)),
             rule(ActivationOp.class, PointwiseRules::activation),
             rule(LeakyReluOp.class, PointwiseRules::leakyRelu),
             rule(DropoutOp.class, PointwiseRules::dropout),
             rule(ScaleOp.class, PointwiseRules::scale),
             rule(CombineOp.class, CombineRule::lower),
             rule(PoolOp.class, PoolRule::lower),
-            rule(Pool1dOp.class, (site, op) -> PoolRule.lower(site, op.overImage())),
+            rule(Pool1dOp.class, (context, op) -> PoolRule.lower(context, op.overImage())),
             rule(GlobalPoolOp.class, PoolRule::global),
-            rule(FlattenOp.class, (site, op) -> ShapeRules.reshape(site)),
-            rule(ReshapeOp.class, (site, op) -> ShapeRules.reshape(site)),
+            rule(FlattenOp.class, (context, op) -> ShapeRules.reshape(context)),
+            rule(ReshapeOp.class, (context, op) -> ShapeRules.reshape(context)),
             rule(SliceOp.class, ShapeRules::slice),
             rule(ConcatenateOp.class, ShapeRules::concatenate));
 
     private Rules() {}
 
-    static Site.Lowered lower(Site site) {
-        return requireNonNull(TABLE.get(site.node.op().getClass())).apply(site);
+    static LoweringContext.Lowered lower(LoweringContext context) {
+        return requireNonNull(TABLE.get(context.node.op().getClass())).apply(context);
     }
 
     public static Set<Class<? extends Op>> ops() {
         return TABLE.keySet();
     }
 
-    private static <T extends Op> Map.Entry<Class<? extends Op>, Function<Site, Site.Lowered>> rule(
-            Class<T> type, BiFunction<Site, T, Site.Lowered> rule) {
-        return Map.entry(type, site -> rule.apply(site, type.cast(site.node.op())));
+    private static <T extends Op> Map.Entry<Class<? extends Op>, Function<LoweringContext, LoweringContext.Lowered>> rule(
+            Class<T> type, BiFunction<LoweringContext, T, LoweringContext.Lowered> rule) {
+        return Map.entry(type, context -> rule.apply(context, type.cast(context.node.op())));
     }
 }

@@ -19,13 +19,13 @@ import java.util.function.Consumer;
 final class ShapeRules {
     private ShapeRules() {}
 
-    static Site.Lowered reshape(Site site) {
-        Shape from = site.inputShape(0);
-        Shape to = site.outputShape();
-        return new Site.Lowered(
-                reorder(site.emit, site.input(0), from, to, site.outputDomain()),
-                dy -> site.passGradient(
-                        0, () -> reorder(site.emit, dy, to, from, site.input(0).domain())));
+    static LoweringContext.Lowered reshape(LoweringContext context) {
+        Shape from = context.inputShape(0);
+        Shape to = context.outputShape();
+        return new LoweringContext.Lowered(
+                reorder(context.emit, context.input(0), from, to, context.outputDomain()),
+                dy -> context.passGradient(
+                        0, () -> reorder(context.emit, dy, to, from, context.input(0).domain())));
     }
 
     /** Keeps PyTorch's order of elements, which for channels-last tensors takes a transpose on each side. */
@@ -50,15 +50,15 @@ final class ShapeRules {
         return Value.in(Regions.filled(emit, target, to.channels(), Expr.load(rows)), target);
     }
 
-    static Site.Lowered slice(Site site, SliceOp op) {
-        Emitter emit = site.emit;
-        Domain input = site.input(0).domain();
-        Axis axis = axis(site.inputShape(0), op.axis());
-        int first = op.first(site.inputShape(0));
-        int channels = site.outputShape().channels();
-        return new Site.Lowered(
-                part(emit, site.input(0), axis, first, site.outputDomain(), channels),
-                dy -> site.passGradient(0, () -> {
+    static LoweringContext.Lowered slice(LoweringContext context, SliceOp op) {
+        Emitter emit = context.emit;
+        Domain input = context.input(0).domain();
+        Axis axis = axis(context.inputShape(0), op.axis());
+        int first = op.first(context.inputShape(0));
+        int channels = context.outputShape().channels();
+        return new LoweringContext.Lowered(
+                part(emit, context.input(0), axis, first, context.outputDomain(), channels),
+                dy -> context.passGradient(0, () -> {
                     Slice dx = Regions.zeroPadded(emit, input, 0);
                     emit.map(
                             Regions.withChannels(dy.domain(), channels),
@@ -68,23 +68,23 @@ final class ShapeRules {
                 }));
     }
 
-    static Site.Lowered concatenate(Site site, ConcatenateOp op) {
-        Emitter emit = site.emit;
-        Domain output = site.outputDomain();
-        Axis axis = axis(site.outputShape(), op.axis());
-        Slice y = Regions.zeroPadded(emit, output, site.outputShape().channels());
+    static LoweringContext.Lowered concatenate(LoweringContext context, ConcatenateOp op) {
+        Emitter emit = context.emit;
+        Domain output = context.outputDomain();
+        Axis axis = axis(context.outputShape(), op.axis());
+        Slice y = Regions.zeroPadded(emit, output, context.outputShape().channels());
         List<Consumer<Value>> backwards = new ArrayList<>();
         int next = 0;
-        for (int i = 0; i < site.node.inputs().size(); i++) {
+        for (int i = 0; i < context.node.inputs().size(); i++) {
             int input = i;
             int first = next;
-            Value x = site.input(input);
-            int channels = site.inputShape(input).channels();
+            Value x = context.input(input);
+            int channels = context.inputShape(input).channels();
             emit.map(Regions.withChannels(x.domain(), channels), Regions.from(y, output, axis, first), x.expr());
-            backwards.add(dy -> site.passGradient(input, () -> part(emit, dy, axis, first, x.domain(), channels)));
-            next += site.inputShape(input).size(op.axis());
+            backwards.add(dy -> context.passGradient(input, () -> part(emit, dy, axis, first, x.domain(), channels)));
+            next += context.inputShape(input).size(op.axis());
         }
-        return new Site.Lowered(Value.in(y, output), dy -> backwards.forEach(backward -> backward.accept(dy)));
+        return new LoweringContext.Lowered(Value.in(y, output), dy -> backwards.forEach(backward -> backward.accept(dy)));
     }
 
     /** A range of one axis. It needs a copy only where its padding would lie over other channels. */

@@ -6,7 +6,7 @@ import io.ringfire.internal.common.CounterRandom;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.plan.GatherStep;
-import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.train.run.TrainingSpec;
 import io.ringfire.nn.Augmentation;
 import java.util.List;
@@ -17,17 +17,17 @@ public record Augmenter(
         Augmentation augmentation,
         int height,
         int width,
-        Optional<Framing> framing,
+        Optional<ImageCrops> crops,
         CounterRandom random,
         CounterRandom keys) {
-    public static Augmenter of(TrainingSpec spec, Optional<Framing> framing) {
+    public static Augmenter of(TrainingSpec spec, Optional<ImageCrops> crops) {
         List<Shape> images = images(spec.graph());
         CounterRandom seeded = new CounterRandom(spec.seed());
         return new Augmenter(
                 spec.augmentation(),
                 images.stream().mapToInt(Shape::height).min().orElse(1),
                 images.stream().mapToInt(Shape::width).min().orElse(1),
-                framing,
+                crops,
                 seeded.fork("augmentation"),
                 seeded.fork("dropout"));
     }
@@ -59,21 +59,21 @@ public record Augmenter(
                 .toList();
     }
 
-    public void draw(Feed feed, int slot, int epoch, long row) {
+    public void draw(StepInputs stepInputs, int slot, int epoch, long row) {
         CounterRandom draws = random.fork(epoch).fork(row);
         int padding = augmentation.cropPadding();
         int cutout = augmentation.cutout();
-        feed.pick(slot, GatherStep.SHIFT_Y, draws.below(0, 2 * padding + 1) - padding);
-        feed.pick(slot, GatherStep.SHIFT_X, draws.below(1, 2 * padding + 1) - padding);
+        stepInputs.pick(slot, GatherStep.SHIFT_Y, draws.below(0, 2 * padding + 1) - padding);
+        stepInputs.pick(slot, GatherStep.SHIFT_X, draws.below(1, 2 * padding + 1) - padding);
         int flip =
                 augmentation.alternatingFlip() ? (random.fork(0).fork(row).below(2, 2) + epoch) % 2 : draws.below(2, 2);
-        feed.pick(slot, GatherStep.FLIP, augmentation.flip() ? flip : 0);
-        feed.pick(slot, GatherStep.CUT_TOP, draws.below(3, height - cutout + 1));
-        feed.pick(slot, GatherStep.CUT_LEFT, draws.below(4, width - cutout + 1));
-        feed.pick(slot, GatherStep.CUT_SIZE, cutout);
-        feed.pick(slot, GatherStep.KEY, (int) keys.fork(epoch).bits(row));
+        stepInputs.pick(slot, GatherStep.FLIP, augmentation.flip() ? flip : 0);
+        stepInputs.pick(slot, GatherStep.CUT_TOP, draws.below(3, height - cutout + 1));
+        stepInputs.pick(slot, GatherStep.CUT_LEFT, draws.below(4, width - cutout + 1));
+        stepInputs.pick(slot, GatherStep.CUT_SIZE, cutout);
+        stepInputs.pick(slot, GatherStep.KEY, (int) keys.fork(epoch).bits(row));
         if (augmentation.resizedCrop() > 0) {
-            framing.orElseThrow().draw(feed, slot, augmentation.resizedCrop(), draws.fork(-1));
+            crops.orElseThrow().draw(stepInputs, slot, augmentation.resizedCrop(), draws.fork(-1));
         }
     }
 }

@@ -1,10 +1,10 @@
 package io.ringfire.internal.train.data;
 
 import io.ringfire.internal.backend.Workspace;
-import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.Placement;
 import io.ringfire.internal.planner.layout.UpdateRule;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.TrainingSpec;
 import java.util.Arrays;
 import java.util.List;
@@ -27,7 +27,7 @@ public final class Batches implements Shard.Order {
         rule = spec.training().rule();
         stepsPerEpoch = spec.stepsPerEpoch(source.rows());
         lanes = Lanes.of(source.rows(), spec.batchSize(), reader.inputBytes(), spec.seed());
-        augmenter = Augmenter.of(spec, reader.framing());
+        augmenter = Augmenter.of(spec, reader.crops());
         orders = new int[placement.share(spec.batchSize())][];
     }
 
@@ -88,21 +88,21 @@ public final class Batches implements Shard.Order {
     }
 
     /** Sends a step's feed, and its rows if they are streamed. */
-    public void send(long step, Feed feed, Shard shard, Workspace workspace, Control control) {
+    public void send(long step, StepInputs stepInputs, Shard shard, Workspace workspace, RankControl control) {
         long[] rows = rows(step);
-        shard.pick(step, rows, feed, workspace, control);
-        feed.setStep(step, rule);
-        feed.set(Feed.Scalar.LEARNING_RATE, learningRate(step));
+        shard.pick(step, rows, stepInputs, workspace, control);
+        stepInputs.setStep(step, rule);
+        stepInputs.set(StepInputs.Scalar.LEARNING_RATE, learningRate(step));
         List<Integer> spans = rule.spans();
         for (int i = 0; i < spans.size(); i++) {
             int epochs = Math.min(spans.get(i), spec.epochs());
-            feed.setRate(i + 1, epoch(step) < epochs ? learningRate(step, epochs) : 0);
+            stepInputs.setRate(i + 1, epoch(step) < epochs ? learningRate(step, epochs) : 0);
         }
-        feed.set(Feed.Scalar.ROWS, realRows(step));
+        stepInputs.set(StepInputs.Scalar.ROWS, realRows(step));
         for (int slot = 0; slot < rows.length; slot++) {
-            augmenter.draw(feed, slot, epoch(step), rows[slot]);
+            augmenter.draw(stepInputs, slot, epoch(step), rows[slot]);
         }
-        feed.send(workspace);
+        stepInputs.send(workspace);
     }
 
     private int epoch(long step) {

@@ -1,7 +1,7 @@
 package io.ringfire.internal.train.data;
 
 import io.ringfire.internal.common.Threads;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -59,7 +59,7 @@ public final class ReadAhead implements AutoCloseable {
     }
 
     /** Lends a batch to the user. Asking out of order works, but loses the lead. */
-    void use(long batch, Control control, Consumer<RowReader.Rows> user) {
+    void use(long batch, RankControl control, Consumer<RowReader.Rows> user) {
         while (!pending.isEmpty() && pending.element().batch() != batch) {
             free.add(await(pending.remove(), control));
         }
@@ -94,7 +94,7 @@ public final class ReadAhead implements AutoCloseable {
     }
 
     /** Slow storage counts as advancing for as long as rows still come. */
-    private RowReader.Rows await(Pending batch, Control control) {
+    private RowReader.Rows await(Pending batch, RankControl control) {
         long seen = rowsRead.get();
         while (true) {
             try {
@@ -104,7 +104,7 @@ public final class ReadAhead implements AutoCloseable {
                     control.waiting();
                 } else {
                     seen = rowsRead.get();
-                    control.advanced(Control.Phase.LOADING);
+                    control.advanced(RankControl.Phase.LOADING);
                 }
             } catch (InterruptedException | ExecutionException e) {
                 throw Threads.unchecked(e, "rows were being read");

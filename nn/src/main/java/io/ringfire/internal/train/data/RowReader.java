@@ -25,7 +25,7 @@ public final class RowReader {
     private final RowSource source;
     private final TrainingSpec spec;
     private final List<String> inputs;
-    private final Optional<Framing> framing;
+    private final Optional<ImageCrops> crops;
     private final DataType[] types;
     private final int[] widths;
 
@@ -41,7 +41,7 @@ public final class RowReader {
         this.source = source;
         this.spec = spec;
         inputs = spec.graph().inputs();
-        framing = Framing.of(
+        crops = ImageCrops.of(
                 spec.graph(),
                 input -> source.storedShape(input).orElse(spec.graph().shape(input)),
                 spec.augmentation().resizedCrop() > 0);
@@ -119,8 +119,8 @@ public final class RowReader {
         return Arrays.stream(widths, 0, inputs.size()).asLongStream().sum();
     }
 
-    Optional<Framing> framing() {
-        return framing;
+    Optional<ImageCrops> crops() {
+        return crops;
     }
 
     public StoredRows stored(long capacity) {
@@ -128,7 +128,7 @@ public final class RowReader {
                 name,
                 capacity,
                 inputs.stream().collect(Collectors.toMap(input -> input, source::type)),
-                framing.map(Framing::stored).orElse(null),
+                crops.map(ImageCrops::stored).orElse(null),
                 source.isWeighted());
     }
 

@@ -2,9 +2,9 @@ package io.ringfire.internal.train.data;
 
 import io.ringfire.internal.backend.Workspace;
 import io.ringfire.internal.plan.GatherStep;
-import io.ringfire.internal.planner.layout.Feed;
+import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.StoredRows;
-import io.ringfire.internal.train.run.Control;
+import io.ringfire.internal.train.run.RankControl;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -68,7 +68,7 @@ public final class Shard implements AutoCloseable {
     }
 
     /** Copies resident rows to the device. */
-    public void load(Workspace workspace, Control control) {
+    public void load(Workspace workspace, RankControl control) {
         if (stream != null) {
             return;
         }
@@ -78,20 +78,20 @@ public final class Shard implements AutoCloseable {
             int count = (int) Math.min(chunkRows, endRow - row);
             reader.read(row, count, chunk);
             chunk.upload(count, workspace, reader.columns(stored), row - firstRow);
-            control.advanced(Control.Phase.LOADING);
+            control.advanced(RankControl.Phase.LOADING);
         }
     }
 
     /** Points the feed's slots at a batch's rows, having brought those to the device if they are streamed. */
-    public void pick(long batch, long[] rows, Feed feed, Workspace workspace, Control control) {
-        feed.pickRange(0, rows.length);
-        reader.framing()
-                .ifPresent(framing -> IntStream.range(0, rows.length).forEach(slot -> framing.centre(feed, slot)));
+    public void pick(long batch, long[] rows, StepInputs stepInputs, Workspace workspace, RankControl control) {
+        stepInputs.pickRange(0, rows.length);
+        reader.crops()
+                .ifPresent(crops -> IntStream.range(0, rows.length).forEach(slot -> crops.centre(stepInputs, slot)));
         if (stream != null) {
             stream.use(batch, control, ready -> ready.upload(rows.length, workspace, reader.columns(stored), 0));
         } else {
             for (int slot = 0; slot < rows.length; slot++) {
-                feed.pick(slot, GatherStep.ROW, Math.toIntExact(rows[slot] - firstRow));
+                stepInputs.pick(slot, GatherStep.ROW, Math.toIntExact(rows[slot] - firstRow));
             }
         }
     }

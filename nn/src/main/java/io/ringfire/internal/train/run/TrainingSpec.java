@@ -6,7 +6,7 @@ import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.graph.Stages;
-import io.ringfire.internal.graph.Views;
+import io.ringfire.internal.graph.TestTimeAugmentation;
 import io.ringfire.internal.planner.layout.MicroBatches;
 import io.ringfire.internal.planner.layout.NormGroups;
 import io.ringfire.internal.planner.layout.Objective;
@@ -147,8 +147,8 @@ public record TrainingSpec(
     }
 
     /** The views of held-out rows after an epoch: the network's after any that may yield the model, and else the image alone. */
-    public Views viewsAfter(int epoch) {
-        return epoch == epochs || stopping.patience() > 0 || stopping.keepBest() ? graph.views() : Views.NONE;
+    public TestTimeAugmentation viewsAfter(int epoch) {
+        return epoch == epochs || stopping.patience() > 0 || stopping.keepBest() ? graph.views() : TestTimeAugmentation.NONE;
     }
 
     public int batchSize() {

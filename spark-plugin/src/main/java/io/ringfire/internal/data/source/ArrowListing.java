@@ -58,11 +58,11 @@ record ArrowListing(Path path, ArrowTable table) implements Listing {
     }
 
     @Override
-    public List<Slice> slices(long targetBytes) {
-        return table.parts(targetBytes).stream().<Slice>map(Part::new).toList();
+    public List<ScanPartition> slices(long targetBytes) {
+        return table.parts(targetBytes).stream().<ScanPartition>map(Part::new).toList();
     }
 
-    private record Part(ArrowPart part) implements Slice {
+    private record Part(ArrowPart part) implements ScanPartition {
         @Override
         public Rows open(Configuration conf, List<String> columns) {
             TableSchema schema = part.schema();

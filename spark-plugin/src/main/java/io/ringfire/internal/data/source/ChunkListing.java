@@ -22,13 +22,13 @@ record ChunkListing(ChunkedData data, String split) implements Listing {
     }
 
     @Override
-    public List<Slice> slices(long targetBytes) {
+    public List<ScanPartition> slices(long targetBytes) {
         return data.chunks(split).stream()
-                .<Slice>map(chunk -> new Chunk(data.layout(), chunk))
+                .<ScanPartition>map(chunk -> new Chunk(data.layout(), chunk))
                 .toList();
     }
 
-    private record Chunk(RowLayout layout, RowChunk chunk) implements Slice {
+    private record Chunk(RowLayout layout, RowChunk chunk) implements ScanPartition {
         @Override
         public Rows open(Configuration conf, List<String> columns) {
             return new Rows(

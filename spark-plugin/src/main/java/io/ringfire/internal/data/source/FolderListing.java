@@ -32,9 +32,9 @@ record FolderListing(FolderSplit split) implements Listing {
     }
 
     @Override
-    public List<Slice> slices(long targetBytes) {
+    public List<ScanPartition> slices(long targetBytes) {
         long step = targetBytes / split.layout().width() + 1;
-        List<Slice> slices = new ArrayList<>();
+        List<ScanPartition> slices = new ArrayList<>();
         for (Partition file : split.split().partitions()) {
             for (long first = 0; first < file.rows(); first += step) {
                 slices.add(new Range(split.path(), split.layout(), file, first, Math.min(file.rows(), first + step)));
@@ -43,7 +43,7 @@ record FolderListing(FolderSplit split) implements Listing {
         return slices;
     }
 
-    private record Range(String folder, RowLayout layout, Partition file, long first, long end) implements Slice {
+    private record Range(String folder, RowLayout layout, Partition file, long first, long end) implements ScanPartition {
         @Override
         public Rows open(Configuration conf, List<String> columns) {
             SplitReader reader = SplitReader.of(conf, new Path(folder), layout, file);

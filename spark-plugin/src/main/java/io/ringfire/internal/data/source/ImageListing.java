@@ -39,9 +39,9 @@ record ImageListing(ImageFolder folder) implements Listing {
     }
 
     @Override
-    public List<Slice> slices(long targetBytes) {
+    public List<ScanPartition> slices(long targetBytes) {
         List<ImageFile> files = folder.files();
-        List<Slice> slices = new ArrayList<>();
+        List<ScanPartition> slices = new ArrayList<>();
         int first = 0;
         long bytes = 0;
         for (int end = 1; end <= files.size(); end++) {
@@ -55,7 +55,7 @@ record ImageListing(ImageFolder folder) implements Listing {
         return slices;
     }
 
-    private record Files(long firstId, List<ImageFile> files) implements Slice {
+    private record Files(long firstId, List<ImageFile> files) implements ScanPartition {
         @Override
         public Rows open(Configuration conf, List<String> columns) {
             return new Rows(

@@ -11,5 +11,5 @@ interface Listing {
     long bytes();
 
     /** In row order, each of about that size where the files can be cut so. */
-    List<Slice> slices(long targetBytes);
+    List<ScanPartition> slices(long targetBytes);
 }

@@ -78,7 +78,7 @@ final class TableScan implements SupportsPushDownRequiredColumns, Scan, Batch {
                 splits.keySet().stream().skip(1).toList());
     }
 
-    private record Part(String split, Slice slice) implements InputPartition {}
+    private record Part(String split, ScanPartition slice) implements InputPartition {}
 
     /** The columns that mark a split come after all the others. */
     private record Readers(SerializableConfiguration hadoop, List<String> columns, List<String> marks)
@@ -88,7 +88,7 @@ final class TableScan implements SupportsPushDownRequiredColumns, Scan, Batch {
             Part part = (Part) partition;
             List<String> stored =
                     columns.stream().filter(name -> !marks.contains(name)).toList();
-            Slice.Rows rows = part.slice().open(hadoop.value(), stored);
+            ScanPartition.Rows rows = part.slice().open(hadoop.value(), stored);
             Iterator<? extends List<@Nullable Object>> values = rows.values();
             return new PartitionReader<>() {
                 private @Nullable InternalRow current;

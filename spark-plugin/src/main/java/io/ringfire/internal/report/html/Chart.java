@@ -47,14 +47,14 @@ final class Chart {
 
     record Dot(double x, double y) {
         boolean isDrawn() {
-            return Math.abs(x) <= Scale.LIMIT && Math.abs(y) <= Scale.LIMIT;
+            return Math.abs(x) <= ChartAxis.LIMIT && Math.abs(y) <= ChartAxis.LIMIT;
         }
     }
 
     /** One with no name is not in the legend. */
     private record Series(String name, int colour, Mark mark, List<Dot> dots) {
         String style() {
-            return "rf-c" + colour % COLOURS + " rf-" + Words.of(mark);
+            return "rf-c" + colour % COLOURS + " rf-" + TextFormat.of(mark);
         }
     }
 
@@ -83,11 +83,11 @@ final class Chart {
     /** With a horizontal axis that fits the points. */
     Html draw() {
         DoubleSummaryStatistics xs = range(Dot::x);
-        return draw(xs.getCount() == 0 ? Scale.around(0, 1) : Scale.around(xs.getMin(), xs.getMax()));
+        return draw(xs.getCount() == 0 ? ChartAxis.around(0, 1) : ChartAxis.around(xs.getMin(), xs.getMax()));
     }
 
-    Html draw(Scale x) {
-        Scale y = vertical();
+    Html draw(ChartAxis x) {
+        ChartAxis y = vertical();
         boolean gaps = series.stream().flatMap(one -> one.dots().stream()).anyMatch(dot -> !dot.isDrawn());
         return Html.of(
                 "<figure class='rf-chart'><figcaption><b>{}</b>{}{}</figcaption>"
@@ -112,27 +112,27 @@ final class Chart {
                 .summaryStatistics();
     }
 
-    private Scale vertical() {
+    private ChartAxis vertical() {
         DoubleSummaryStatistics ys = range(Dot::y);
         if (ys.getCount() == 0) {
-            return Scale.around(0, 1);
+            return ChartAxis.around(0, 1);
         }
         double least = ys.getMin();
         double most = ys.getMax();
         return switch (values) {
-            case ANY -> Scale.around(least, most);
-            case FROM_ZERO -> Scale.around(Math.min(0, least), most);
-            case SHARES -> Scale.around(Math.max(0, least - 0.01), Math.min(1, most + 0.01));
+            case ANY -> ChartAxis.around(least, most);
+            case FROM_ZERO -> ChartAxis.around(Math.min(0, least), most);
+            case SHARES -> ChartAxis.around(Math.max(0, least - 0.01), Math.min(1, most + 0.01));
             case ERRORS ->
-                least > 1 / Scale.LIMIT && most / least > WIDE_RANGE
-                        ? Scale.powers(least, most)
-                        : Scale.around(least, most);
+                least > 1 / ChartAxis.LIMIT && most / least > WIDE_RANGE
+                        ? ChartAxis.powers(least, most)
+                        : ChartAxis.around(least, most);
         };
     }
 
-    private Html axes(Scale x, Scale y) {
+    private Html axes(ChartAxis x, ChartAxis y) {
         DoubleFunction<String> label =
-                value -> values == Values.SHARES ? Words.number(100 * value) + "%" : Words.tick(value);
+                value -> values == Values.SHARES ? TextFormat.number(100 * value) + "%" : TextFormat.tick(value);
         return Html.join(
                 Html.join(y.ticks().stream()
                         .map(tick -> Html.of(
@@ -142,7 +142,7 @@ final class Chart {
                                 RIGHT,
                                 LEFT - 6,
                                 label.apply(tick)))),
-                Html.join(x.ticks().stream().map(tick -> centred(along(x, tick), BOTTOM + 15, Words.tick(tick)))),
+                Html.join(x.ticks().stream().map(tick -> centred(along(x, tick), BOTTOM + 15, TextFormat.tick(tick)))),
                 centred((LEFT + RIGHT) / 2.0, HEIGHT - 4, across));
     }
 
@@ -150,7 +150,7 @@ final class Chart {
         return Html.of("<text x='{}' y='{}' text-anchor='middle'>{}</text>", x, y, text);
     }
 
-    private Html plot(Series one, Scale x, Scale y) {
+    private Html plot(Series one, ChartAxis x, ChartAxis y) {
         List<Dot> dots = one.dots();
         StringBuilder path = new StringBuilder();
         List<Html> circles = new ArrayList<>();
@@ -172,18 +172,18 @@ final class Chart {
                         left,
                         top,
                         across,
-                        Words.number(dot.x()),
-                        values == Values.SHARES ? Words.percent(dot.y()) : Words.number(dot.y())));
+                        TextFormat.number(dot.x()),
+                        values == Values.SHARES ? TextFormat.percent(dot.y()) : TextFormat.number(dot.y())));
             }
         }
         return Html.of("<g class='{}'><path d='{}'/>{}</g>", one.style(), path, Html.join(circles.stream()));
     }
 
-    private static double along(Scale x, double value) {
+    private static double along(ChartAxis x, double value) {
         return Math.round(10 * (LEFT + x.place(value) * (RIGHT - LEFT))) / 10.0;
     }
 
-    private static double down(Scale y, double value) {
+    private static double down(ChartAxis y, double value) {
         return Math.round(10 * (BOTTOM - y.place(value) * (BOTTOM - TOP))) / 10.0;
     }
 }

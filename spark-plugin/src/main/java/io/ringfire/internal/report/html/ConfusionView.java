@@ -26,9 +26,9 @@ final class ConfusionView {
         classes = all.size();
         long[] mistakes = new long[classes];
         cells.forEach((cell, rows) -> {
-            if (Tally.truthOf(cell) != Tally.guessOf(cell)) {
-                mistakes[Tally.truthOf(cell)] += rows;
-                mistakes[Tally.guessOf(cell)] += rows;
+            if (OutcomeStats.truthOf(cell) != OutcomeStats.guessOf(cell)) {
+                mistakes[OutcomeStats.truthOf(cell)] += rows;
+                mistakes[OutcomeStats.guessOf(cell)] += rows;
             }
         });
         Map<Integer, Integer> places = new HashMap<>();
@@ -42,14 +42,14 @@ final class ConfusionView {
                     names.add(all.get(index));
                 });
         if (isCut()) {
-            names.add("(" + Words.count(classes - names.size()) + " others)");
+            names.add("(" + TextFormat.count(classes - names.size()) + " others)");
         }
         counts = new long[names.size()][names.size()];
         right = new long[names.size()];
         cells.forEach((cell, rows) -> {
-            int row = places.getOrDefault(Tally.truthOf(cell), names.size() - 1);
-            counts[row][places.getOrDefault(Tally.guessOf(cell), names.size() - 1)] += rows;
-            right[row] += Tally.truthOf(cell) == Tally.guessOf(cell) ? rows : 0;
+            int row = places.getOrDefault(OutcomeStats.truthOf(cell), names.size() - 1);
+            counts[row][places.getOrDefault(OutcomeStats.guessOf(cell), names.size() - 1)] += rows;
+            right[row] += OutcomeStats.truthOf(cell) == OutcomeStats.guessOf(cell) ? rows : 0;
         });
     }
 
@@ -62,10 +62,10 @@ final class ConfusionView {
         long total = Arrays.stream(counts).flatMapToLong(Arrays::stream).sum();
         return Html.section(
                 "Confusion matrix",
-                Html.note(Words.percent((double) Arrays.stream(right).sum() / total) + " of " + Words.count(total, rows)
+                Html.note(TextFormat.percent((double) Arrays.stream(right).sum() / total) + " of " + TextFormat.count(total, rows)
                         + " are right. Labels run down, predictions across."),
                 isCut()
-                        ? Html.note("Of " + Words.count(classes) + " classes, these are in the most mistakes.")
+                        ? Html.note("Of " + TextFormat.count(classes) + " classes, these are in the most mistakes.")
                         : Html.NONE,
                 Html.of(
                         "<div class='rf-scroll'><table class='rf-matrix'><thead><tr><th></th>{}<th class='rf-aside'>recall</th></tr></thead>"
@@ -80,7 +80,7 @@ final class ConfusionView {
                 "<tr><th>{}</th>{}<td class='rf-aside'>{}</td></tr>",
                 Html.name(names.get(truth)),
                 Html.join(IntStream.range(0, names.size()).mapToObj(guess -> cell(truth, guess, total))),
-                total == 0 ? "" : Words.percent((double) right[truth] / total));
+                total == 0 ? "" : TextFormat.percent((double) right[truth] / total));
     }
 
     /** Blue where right and orange where wrong, by the share of the row; the root lets small shares show. */
@@ -91,15 +91,15 @@ final class ConfusionView {
         }
         double share = (double) count / total;
         if (isCut() && truth == guess && truth == names.size() - 1) {
-            return Html.of("<td title='right or wrong'>{}</td>", Words.count(count));
+            return Html.of("<td title='right or wrong'>{}</td>", TextFormat.count(count));
         }
         double strength = Math.sqrt(share);
         return Html.of(
                 "<td{} style='background:rgba({},{})' title='{}'>{}</td>",
                 truth == guess && strength > DARK ? Html.of(" class='rf-dark'") : Html.NONE,
                 truth == guess ? "37,99,201" : "236,128,40",
-                Words.number(Math.max(0.08, strength), 2),
-                Words.percent(share) + " of the row",
-                Words.count(count));
+                TextFormat.number(Math.max(0.08, strength), 2),
+                TextFormat.percent(share) + " of the row",
+                TextFormat.count(count));
     }
 }

@@ -22,7 +22,7 @@ final class Curves {
 
     private final RunRecord run;
     private final List<Curve.Point> steps;
-    private final Scale epochs;
+    private final ChartAxis epochs;
 
     Curves(RunRecord run) {
         this.run = run;
@@ -30,7 +30,7 @@ final class Curves {
         // The axis leaves room for what is to come, but not so much that what has come cannot be seen.
         long begun = Math.max(1, (run.step() - 1) / Math.max(1, run.stepsPerEpoch()) + 1);
         long room = run.state().isOver() ? begun : Math.min(run.plannedEpochs(), 4 * Long.highestOneBit(begun));
-        epochs = Scale.counting((int) Math.max(begun, room));
+        epochs = ChartAxis.counting((int) Math.max(begun, room));
     }
 
     /** The scores of an epoch by split, with the training rows' first. */
@@ -58,7 +58,7 @@ final class Curves {
                 .distinct()
                 .map(metric -> bySplit(
                         new Chart(
-                                Words.capitalised(label(metric)),
+                                TextFormat.capitalised(label(metric)),
                                 "epoch",
                                 isShare(metric) ? Chart.Values.SHARES : Chart.Values.ERRORS),
                         score -> score.metrics().get(metric)));

@@ -86,7 +86,7 @@ public final class Html {
 
     /** A part of a bar, as a share of its whole length. */
     static Html segment(int colour, double share) {
-        return of("<i class='rf-c{}' style='width:{}'></i>", colour, Words.percent(share > 0 ? Math.min(1, share) : 0));
+        return of("<i class='rf-c{}' style='width:{}'></i>", colour, TextFormat.percent(share > 0 ? Math.min(1, share) : 0));
     }
 
     /** With its styles, to go inside another's page. The second class keeps Zeppelin's MathJax from reading names. */

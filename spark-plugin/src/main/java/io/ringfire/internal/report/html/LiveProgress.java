@@ -2,7 +2,7 @@ package io.ringfire.internal.report.html;
 
 import static java.util.Objects.requireNonNull;
 
-import io.ringfire.internal.progress.Observer;
+import io.ringfire.internal.progress.FitObserver;
 import io.ringfire.internal.progress.PerFit;
 import io.ringfire.internal.progress.RunRecord;
 import io.ringfire.spark.TrainingListener;
@@ -21,11 +21,11 @@ public final class LiveProgress implements PerFit {
             "elsewhere, watch the Ringfire tab of Spark's UI, or give setListeners a TrainingListener of your own");
 
     @Override
-    public Observer forThisFit() {
+    public FitObserver forThisFit() {
         return new Drawing(ZeppelinParagraph.current().orElse(madeIn).addResult());
     }
 
-    private static final class Drawing implements Observer {
+    private static final class Drawing implements FitObserver {
         private final Consumer<Html> result;
         private @Nullable Supplier<RunRecord> live;
         private long drawnAt;

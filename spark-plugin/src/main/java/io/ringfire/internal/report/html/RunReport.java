@@ -32,23 +32,23 @@ public final class RunReport {
         RowSet split = requireNonNull(splits.get(name));
         double fraction = name.equals(Split.TRAIN) ? TRAINING_SAMPLE / split.rows() : 1;
         ModelSpec spec = result.model().spec();
-        Examples examples = Examples.of(spark, split, spec, fraction);
-        Tally tally = Judge.tally(spark, result.model(), device, examples, Tally.Keep.WORST, Review.CARDS);
+        ExampleSource examples = ExampleSource.of(spark, split, spec, fraction);
+        OutcomeStats stats = PredictionChecker.stats(spark, result.model(), device, examples, OutcomeStats.Keep.WORST, PredictionReport.CARDS);
         String rows = (fraction < 1 ? "sampled " : "") + (name.equals(Split.TRAIN) ? "training" : name) + " row";
-        return of(spec, result.run(), new Review(spec, examples.types(), tally, rows))
+        return of(spec, result.run(), new PredictionReport(spec, examples.types(), stats, rows))
                 .page(TITLE);
     }
 
     /** A model that was loaded has no {@code run}. */
-    public static Html of(ModelSpec model, @Nullable RunRecord run, @Nullable Review review) {
-        Html verdicts = review == null ? Html.NONE : review.both();
+    public static Html of(ModelSpec model, @Nullable RunRecord run, @Nullable PredictionReport review) {
+        Html outcomes = review == null ? Html.NONE : review.both();
         if (run == null) {
             return Html.join(
                     Html.of(
                             "<section><h1>{}</h1>{}</section>",
                             TITLE,
                             Html.note("This model was loaded, so its curves and ranks are not known.")),
-                    verdicts,
+                    outcomes,
                     LayersView.of(model.graph()));
         }
         RunView view = new RunView(run);
@@ -59,6 +59,6 @@ public final class RunReport {
         Html layers = params.containsKey("batchSize")
                 ? LayersView.of(model.graph(), Integer.parseInt(params.get("batchSize")))
                 : LayersView.of(model.graph());
-        return Html.join(view.standing(title), view.curves(), verdicts, view.ranks(), layers, view.params());
+        return Html.join(view.standing(title), view.curves(), outcomes, view.ranks(), layers, view.params());
     }
 }

@@ -39,11 +39,11 @@ public record RunView(RunRecord run) {
     }
 
     public Html state() {
-        return Html.of("<span class='rf-state rf-{}'>{}</span>", Words.of(run.state()), Words.of(run.state()));
+        return Html.of("<span class='rf-state rf-{}'>{}</span>", TextFormat.of(run.state()), TextFormat.of(run.state()));
     }
 
     public String steps() {
-        return run.plannedSteps() == 0 ? "" : Words.count(run.step()) + " of " + Words.count(run.plannedSteps());
+        return run.plannedSteps() == 0 ? "" : TextFormat.count(run.step()) + " of " + TextFormat.count(run.plannedSteps());
     }
 
     private List<String> facts() {
@@ -55,10 +55,10 @@ public record RunView(RunRecord run) {
         }
         List<String> facts = new ArrayList<>();
         long epoch = Math.max(0, run.step() - 1) / run.stepsPerEpoch() + 1;
-        facts.add("Epoch " + Words.count(epoch) + " of " + Words.count(run.plannedEpochs()));
+        facts.add("Epoch " + TextFormat.count(epoch) + " of " + TextFormat.count(run.plannedEpochs()));
         facts.add("step " + steps());
         if (!run.ranks().isEmpty()) {
-            facts.add(Words.count(run.ranks().size(), "worker"));
+            facts.add(TextFormat.count(run.ranks().size(), "worker"));
         }
         Stream.of("device", "precision")
                 .filter(run.params()::containsKey)
@@ -68,7 +68,7 @@ public record RunView(RunRecord run) {
         }
         if (run.state() == RunRecord.State.TRAINING) {
             total().ifPresent(all ->
-                    facts.add("about " + Words.duration(all.seconds() / all.count() * (run.plannedSteps() - run.step()))
+                    facts.add("about " + TextFormat.duration(all.seconds() / all.count() * (run.plannedSteps() - run.step()))
                             + " of steps left"));
         }
         return facts;
@@ -82,24 +82,24 @@ public record RunView(RunRecord run) {
         Map<String, String> tiles = new LinkedHashMap<>();
         if (!run.epochs().isEmpty()) {
             Curves.splits(run.epochs().get(run.epochs().size() - 1)).forEach((split, score) -> {
-                tiles.put(split + " loss", Words.number(score.loss()));
+                tiles.put(split + " loss", TextFormat.number(score.loss()));
                 score.metrics()
                         .forEach((metric, value) -> tiles.put(
                                 split + " " + Curves.label(metric),
-                                Curves.isShare(metric) ? Words.percent(value) : Words.number(value)));
+                                Curves.isShare(metric) ? TextFormat.percent(value) : TextFormat.number(value)));
             });
         } else if (!run.curve().isEmpty()) {
             tiles.put(
-                    "loss", Words.number(run.curve().get(run.curve().size() - 1).loss()));
+                    "loss", TextFormat.number(run.curve().get(run.curve().size() - 1).loss()));
         }
-        total().ifPresent(all -> tiles.put("rows a second", Words.number(all.rows() / all.seconds(), 3)));
-        tiles.put("time in all", Words.duration(run.seconds()));
+        total().ifPresent(all -> tiles.put("rows a second", TextFormat.number(all.rows() / all.seconds(), 3)));
+        tiles.put("time in all", TextFormat.duration(run.seconds()));
         return Html.of(
                 "<dl class='rf-tiles'>{}</dl>",
                 Html.join(tiles.entrySet().stream()
                         .map(tile -> Html.of(
                                 "<div><dt>{}</dt><dd>{}</dd></div>",
-                                Words.capitalised(tile.getKey()),
+                                TextFormat.capitalised(tile.getKey()),
                                 tile.getValue()))));
     }
 
@@ -127,15 +127,15 @@ public record RunView(RunRecord run) {
                 .text("Executor", RankFigures::executor)
                 .text("Device", rank -> Html.name(rank.device()))
                 .text("Phase", this::phase)
-                .number("Step", rank -> Words.count(rank.step()))
-                .number("Memory", rank -> Words.bytes(rank.memoryBytes()))
-                .number("JVM heap", rank -> Words.bytes(rank.heapBytes()))
+                .number("Step", rank -> TextFormat.count(rank.step()))
+                .number("Memory", rank -> TextFormat.bytes(rank.memoryBytes()))
+                .number("JVM heap", rank -> TextFormat.bytes(rank.heapBytes()))
                 .number(
                         "Computing",
                         rank -> Html.of(
                                 "<span class='rf-c0'>{}</span>",
-                                Words.duration(rank.timing().compute())))
-                .number("Waiting", rank -> Html.of("<span class='rf-c1'>{}</span>", Words.duration(rank.waitSeconds())))
+                                TextFormat.duration(rank.timing().compute())))
+                .number("Waiting", rank -> Html.of("<span class='rf-c1'>{}</span>", TextFormat.duration(rank.waitSeconds())))
                 .text(
                         "",
                         rank -> Html.of(
@@ -149,10 +149,10 @@ public record RunView(RunRecord run) {
     }
 
     private Html phase(RankFigures rank) {
-        String phase = Words.of(rank.phase());
+        String phase = TextFormat.of(rank.phase());
         if (rank.silentSeconds() > 0) {
             return Html.of(
-                    "<span class='rf-bad'>{}, silent for {}</span>", phase, Words.duration(rank.silentSeconds()));
+                    "<span class='rf-bad'>{}, silent for {}</span>", phase, TextFormat.duration(rank.silentSeconds()));
         }
         return rank.waitingFor() < 0
                 ? Html.of("{}", phase)

@@ -7,7 +7,7 @@ import io.ringfire.internal.compat.Folder;
 import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.internal.model.TrainedModel;
-import io.ringfire.internal.progress.Observer;
+import io.ringfire.internal.progress.FitObserver;
 import io.ringfire.internal.progress.RunRecord;
 import io.ringfire.spark.TrainingSummary;
 import java.io.IOException;
@@ -30,7 +30,7 @@ import org.slf4j.LoggerFactory;
  * Keeps a sink up to date with a fit. It has a thread of its own, beside its listener's, so that it writes during long
  * steps too, and still ends the run when the fit is cancelled or the JVM is told to exit.
  */
-public final class Tracker implements Observer {
+public final class Tracker implements FitObserver {
     private static final Logger LOG = LoggerFactory.getLogger(Tracker.class);
 
     /** Before Spark stops, which would make the fit fail, and before Hadoop closes its file systems. */
@@ -44,7 +44,7 @@ public final class Tracker implements Observer {
     }
 
     private final Sink sink;
-    private final Backlog backlog = new Backlog();
+    private final PendingMetrics pending = new PendingMetrics();
     private final CountDownLatch ending = new CountDownLatch(1);
     private final CountDownLatch ended = new CountDownLatch(1);
     private final Runnable atExit = this::exit;
@@ -56,9 +56,9 @@ public final class Tracker implements Observer {
     }
 
     /** Those that the settings ask for. It refuses bad settings, and reaches nothing yet. */
-    public static List<Observer> of(SparkSession spark, Settings settings) {
+    public static List<FitObserver> of(SparkSession spark, Settings settings) {
         Supplier<Configuration> hadoop = () -> SparkInternals.hadoop(spark).value();
-        List<Observer> trackers = new ArrayList<>();
+        List<FitObserver> trackers = new ArrayList<>();
         settings.get(Settings.TENSORBOARD_DIR)
                 .ifPresent(dir -> trackers.add(new Tracker(new EventFiles(hadoop.get(), Folder.parse(dir)))));
         settings.get(Settings.MLFLOW_URI).ifPresent(uri -> {
@@ -145,8 +145,8 @@ public final class Tracker implements Observer {
         Duration backOff = Duration.ZERO;
         do {
             RunRecord run = live.get();
-            backlog.collect(run, false);
-            String problem = problemOf(() -> backlog.drainTo(sink, run));
+            pending.collect(run, false);
+            String problem = problemOf(() -> pending.drainTo(sink, run));
             if (problem == null && !backOff.isZero()) {
                 LOG.info("{} has caught up with {}", name(), run.id());
             } else if (problem != null && backOff.isZero()) {
@@ -166,10 +166,10 @@ public final class Tracker implements Observer {
     }
 
     private void finish(RunRecord run) {
-        backlog.collect(run, true);
+        pending.collect(run, true);
         TrainedModel trained = model;
         String atStake = trained == null ? "the last figures" : "the last figures or the model";
-        if (orWarn(atStake, () -> backlog.drainTo(sink, run)) && trained != null) {
+        if (orWarn(atStake, () -> pending.drainTo(sink, run)) && trained != null) {
             orWarn("the model", () -> sink.write(trained));
         }
         // An interrupt is meant for those writes alone.

@@ -1,6 +1,6 @@
 package io.ringfire.internal.report.ui;
 
-import io.ringfire.internal.progress.Observer;
+import io.ringfire.internal.progress.FitObserver;
 import io.ringfire.internal.progress.RunRecord;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -31,8 +31,8 @@ public final class FitBoard {
     }
 
     /** Puts a fit on the application's board, if it has the tab. */
-    public static Optional<Observer> observer(SparkContext context) {
-        return Optional.ofNullable(BOARDS.get(context)).map(board -> new Observer() {
+    public static Optional<FitObserver> observer(SparkContext context) {
+        return Optional.ofNullable(BOARDS.get(context)).map(board -> new FitObserver() {
             @Override
             public void onOpen(Supplier<RunRecord> live) {
                 board.add(live);

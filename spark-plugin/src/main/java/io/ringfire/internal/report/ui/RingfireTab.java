@@ -1,6 +1,6 @@
 package io.ringfire.internal.report.ui;
 
-import io.ringfire.internal.compat.Scalas;
+import io.ringfire.internal.compat.ScalaInterop;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.function.Function;
@@ -37,7 +37,7 @@ public final class RingfireTab extends SparkUITab {
 
     /** Does nothing where the UI is off. A Spark whose UI has changed costs the tab, and not the application. */
     public static void attach(SparkContext context) {
-        Scalas.toOptional(context.ui()).ifPresent(ui -> {
+        ScalaInterop.toOptional(context.ui()).ifPresent(ui -> {
             try {
                 RingfireTab tab = new RingfireTab(ui, FitBoard.open(context));
                 tab.attachPage(tab.page());

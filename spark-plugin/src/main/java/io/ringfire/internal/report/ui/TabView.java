@@ -4,7 +4,7 @@ import io.ringfire.internal.progress.RunRecord;
 import io.ringfire.internal.report.html.Html;
 import io.ringfire.internal.report.html.RunView;
 import io.ringfire.internal.report.html.Table;
-import io.ringfire.internal.report.html.Words;
+import io.ringfire.internal.report.html.TextFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -48,7 +48,7 @@ final class TabView {
                         .text("State", fit -> new RunView(fit).state())
                         .number("Workers", fit -> fit.ranks().size())
                         .number("Steps", fit -> new RunView(fit).steps())
-                        .number("Time", fit -> Words.duration(fit.seconds()))
+                        .number("Time", fit -> TextFormat.duration(fit.seconds()))
                         .of(fits));
     }
 }

@@ -47,13 +47,13 @@ class DrawingTest {
     @Test
     void numbersAreShort() {
         assertThat(DoubleStream.of(0, 0.30000000000000004, 2.30259, -12345.6, 1e-5, 2.5e10, 1e100, Double.NaN)
-                        .mapToObj(Words::number))
+                        .mapToObj(TextFormat::number))
                 .containsExactly("0", "0.3", "2.303", "-12,346", "1e-5", "2.5e10", "1e100", "NaN");
-        assertThat(DoubleStream.of(0.04, 59.7, 3725).mapToObj(Words::duration))
+        assertThat(DoubleStream.of(0.04, 59.7, 3725).mapToObj(TextFormat::duration))
                 .containsExactly("0.0 s", "1 min 0 s", "1 h 2 min");
-        assertThat(DoubleStream.of(9500, 20_000, -1.5e6, 1e12).mapToObj(Words::tick))
+        assertThat(DoubleStream.of(9500, 20_000, -1.5e6, 1e12).mapToObj(TextFormat::tick))
                 .containsExactly("9,500", "20k", "-1.5M", "1e12");
-        assertThat(LongStream.of(0, 1536, 3L << 30).mapToObj(Words::bytes)).containsExactly("0 B", "1.5 KiB", "3 GiB");
+        assertThat(LongStream.of(0, 1536, 3L << 30).mapToObj(TextFormat::bytes)).containsExactly("0 B", "1.5 KiB", "3 GiB");
     }
 
     @Test
@@ -89,7 +89,7 @@ class DrawingTest {
             assertThat(found(chart, "[ML][\\d.]+ ([-\\d.E]+)"))
                     .as("%s", chart)
                     .hasSize((int) Arrays.stream(values)
-                            .filter(value -> Math.abs(value) <= Scale.LIMIT)
+                            .filter(value -> Math.abs(value) <= ChartAxis.LIMIT)
                             .count())
                     .allSatisfy(y -> assertThat(Double.parseDouble(y)).isBetween(10.0, 162.0));
             assertThat(found(chart, "text-anchor='end'>([^<]*)"))
@@ -104,9 +104,9 @@ class DrawingTest {
         List<String> classes =
                 IntStream.range(0, 6112).mapToObj(i -> "speaker " + i).toList();
         Map<Long, Long> cells = new HashMap<>();
-        IntStream.range(0, 6112).forEach(i -> cells.put(Tally.cell(i, i), 3L));
-        IntStream.range(0, 100).forEach(i -> cells.put(Tally.cell(i, i + 1), 1L));
-        cells.put(Tally.cell(6000, 5000), 64L);
+        IntStream.range(0, 6112).forEach(i -> cells.put(OutcomeStats.cell(i, i), 3L));
+        IntStream.range(0, 100).forEach(i -> cells.put(OutcomeStats.cell(i, i + 1), 1L));
+        cells.put(OutcomeStats.cell(6000, 5000), 64L);
         Html matrix = new ConfusionView(classes, cells).draw("row");
 
         assertThat(found(matrix, "<tr><th><span[^>]*>([^<]*)"))
@@ -162,8 +162,8 @@ class DrawingTest {
         byte[] signal = new byte[59_049];
         signal[30_000] = (byte) 200;
 
-        assertThat(Sketch.of(few, DataType.F32, Shape.of(2))).hasToString("<p>1.5<br>-2<br></p>");
-        assertThat(found(Sketch.of(signal, DataType.U8, Shape.of(1, 59_049)), "(\\d+) 88V8(?!8)"))
+        assertThat(Thumbnail.of(few, DataType.F32, Shape.of(2))).hasToString("<p>1.5<br>-2<br></p>");
+        assertThat(found(Thumbnail.of(signal, DataType.U8, Shape.of(1, 59_049)), "(\\d+) 88V8(?!8)"))
                 .containsExactly("48");
     }
 }

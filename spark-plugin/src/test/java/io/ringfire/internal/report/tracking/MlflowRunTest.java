@@ -113,11 +113,11 @@ class MlflowRunTest {
 
     @Test
     void aRetryRepeatsNoStepAndChangesNoParam() throws IOException {
-        Backlog backlog = new Backlog();
+        PendingMetrics pending = new PendingMetrics();
         MlflowRun sink = sink(Map.of());
         for (RunRecord run : List.of(after(4), after(2), after(6, RunRecord.State.TRAINING, "1"))) {
-            backlog.collect(run, false);
-            backlog.drainTo(sink, run);
+            pending.collect(run, false);
+            pending.drainTo(sink, run);
         }
         assertThat(steps()).containsExactly(1L, 2L, 3L, 4L, 5L, 6L);
         assertThat(server.bodies("log-batch").toString()).containsOnlyOnce("workers");
@@ -125,14 +125,14 @@ class MlflowRunTest {
 
     @Test
     void aLongRunsStepsAreSentAsWholeGroupsUntilItEnds() throws IOException {
-        Backlog backlog = new Backlog();
+        PendingMetrics pending = new PendingMetrics();
         MlflowRun sink = sink(Map.of());
         RunRecord run = after(2051);
-        backlog.collect(run, false);
-        backlog.drainTo(sink, run);
+        pending.collect(run, false);
+        pending.drainTo(sink, run);
         assertThat(steps()).hasSize(1025).endsWith(2048L, 2050L);
-        backlog.collect(run, true);
-        backlog.drainTo(sink, run);
+        pending.collect(run, true);
+        pending.drainTo(sink, run);
         assertThat(steps()).endsWith(2050L, 2051L);
     }
 

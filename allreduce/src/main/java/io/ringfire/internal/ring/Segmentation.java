@@ -1,0 +1,27 @@
+package io.ringfire.internal.ring;
+
+import java.nio.ByteBuffer;
+
+/** A buffer cut into equal blocks, and each block into the same number of segments, between whole elements. */
+record Segmentation(ByteBuffer buffer, int blocks, int segmentsPerBlock, int elementBytes) {
+    static final int SEGMENT_BYTES = 512 << 10;
+
+    static Segmentation of(ByteBuffer buffer, int blocks, int elementBytes) {
+        long round = (long) blocks * SEGMENT_BYTES;
+        int segments = (int) Math.max(1, (buffer.remaining() + round - 1) / round);
+        return new Segmentation(buffer.slice(), blocks, segments, elementBytes);
+    }
+
+    /** Counts segments from the start of block {@code first}, and on through the blocks before it, round the ring. */
+    ByteBuffer segment(int first, int part) {
+        int block = Math.floorMod(first - part / segmentsPerBlock, blocks);
+        long index = (long) block * segmentsPerBlock + part % segmentsPerBlock;
+        int start = offset(index);
+        return buffer.slice(start, offset(index + 1) - start);
+    }
+
+    private int offset(long index) {
+        long elements = buffer.remaining() / elementBytes;
+        return (int) (elements * index / ((long) blocks * segmentsPerBlock)) * elementBytes;
+    }
+}

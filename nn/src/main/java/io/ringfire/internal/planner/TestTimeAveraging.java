@@ -1,0 +1,53 @@
+package io.ringfire.internal.planner;
+
+import io.ringfire.internal.graph.TestTimeAugmentation;
+import io.ringfire.internal.plan.Domain;
+import io.ringfire.internal.plan.Expr;
+import io.ringfire.internal.plan.Slice;
+import io.ringfire.internal.plan.View;
+import io.ringfire.internal.planner.emit.PlanBuilder;
+import io.ringfire.internal.planner.layout.StateLayout;
+import io.ringfire.internal.planner.layout.StoredRows;
+import io.ringfire.internal.planner.rules.Pass;
+import java.util.List;
+
+/** A forward pass for each of a micro-batch's {@link TestTimeAugmentation}; the feed holds their slots one view after another. */
+final class TestTimeAveraging {
+    private TestTimeAveraging() {}
+
+    /** Returns the pass over the rows as they are. If the trained output is wanted, its value there is the views' mean. */
+    static Pass forward(Planner planner, StoredRows rows, List<String> nodes, TestTimeAugmentation views) {
+        StateLayout state = planner.state();
+        String output = state.graph().trainedOutput();
+        int slots = planner.placement().microSlots();
+        List<TestTimeAugmentation.Look> looks = views.looks();
+        PlanBuilder builder = new PlanBuilder(state, slots * looks.size(), planner.options().fused(), null);
+        Pass plain = new Pass(builder, 0, slots, null);
+        plain.forward(nodes, rows, false);
+        if (looks.size() == 1 || !nodes.contains(output)) {
+            return plain;
+        }
+        Expr sum = Expr.ZERO;
+        for (int i = 0; i < looks.size(); i++) {
+            Pass pass = plain;
+            if (i > 0) {
+                pass = new Pass(builder, i * slots, slots, null);
+                pass.forward(List.of(output), rows, true);
+            }
+            if (state.stage().isLast()) {
+                Domain domain = pass.value(output).domain();
+                builder.emit.label("mean of the views");
+                Slice soFar = builder.emit.temporary(builder.emit.arithmetic(), domain.points());
+                builder.emit.map(
+                        domain,
+                        View.dense(soFar, domain),
+                        pass.value(output).expr().times(looks.get(i).weight()).plus(sum));
+                sum = Expr.load(View.dense(soFar, domain));
+            }
+        }
+        if (state.stage().isLast()) {
+            plain.replace(output, sum);
+        }
+        return plain;
+    }
+}

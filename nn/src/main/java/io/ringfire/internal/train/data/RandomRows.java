@@ -1,0 +1,36 @@
+package io.ringfire.internal.train.data;
+
+import io.ringfire.internal.common.CounterRandom;
+import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.graph.Graph;
+import java.nio.ByteBuffer;
+
+/** Seeded random bytes and labels, for tests of a device and for benchmarks. */
+public record RandomRows(Graph graph, long rows) implements RowSource {
+    @Override
+    public DataType type(String input) {
+        return DataType.U8;
+    }
+
+    @Override
+    public void readInput(String input, long firstRow, int count, ByteBuffer target) {
+        CounterRandom random = new CounterRandom(0).fork(input);
+        int width = graph.shape(input).elements();
+        for (long i = firstRow * width; i < (firstRow + count) * width; i++) {
+            target.put((byte) random.bits(i));
+        }
+    }
+
+    @Override
+    public void readLabels(long firstRow, int count, ByteBuffer target) {
+        int classes = graph.shape(graph.trainedOutput()).elements();
+        for (long row = firstRow; row < firstRow + count; row++) {
+            target.putInt(new CounterRandom(1).below(row, classes));
+        }
+    }
+
+    @Override
+    public long id(long row) {
+        return row;
+    }
+}

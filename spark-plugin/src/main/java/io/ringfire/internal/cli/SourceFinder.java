@@ -1,0 +1,128 @@
+package io.ringfire.internal.cli;
+
+import com.google.gson.JsonObject;
+import io.ringfire.internal.common.BadInputException;
+import io.ringfire.internal.common.Json;
+import io.ringfire.internal.compat.Folder;
+import io.ringfire.internal.data.ChunkedRows;
+import io.ringfire.internal.data.FolderSplit;
+import io.ringfire.internal.data.RowSet;
+import io.ringfire.internal.data.source.Format;
+import io.ringfire.internal.datasets.ChunkedData;
+import io.ringfire.internal.datasets.Cifar;
+import io.ringfire.internal.datasets.CifarDownload;
+import io.ringfire.internal.datasets.GeneratedImages;
+import io.ringfire.internal.datasets.RingfireFolder;
+import io.ringfire.internal.datasets.Split;
+import io.ringfire.internal.datasets.Splits;
+import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.GraphJson;
+import io.ringfire.internal.model.ModelSpec;
+import io.ringfire.nn.Networks;
+import java.net.URI;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.Path;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the data and the networks that flags name. */
+final class SourceFinder {
+
+    private SourceFinder() {}
+
+    /** Each split of the data, with any "train" first; with no name, of the generated images. */
+    static Map<String, SourceSplit> data(@Nullable String name, Configuration hadoop) {
+        if (name == null) {
+            return splits(null, GeneratedImages.open());
+        }
+        Optional<CifarDownload.Archive> archive = CifarDownload.Archive.named(name);
+        Folder location = Folder.at(hadoop, archive.map(SourceFinder::download).orElse(name));
+        Path path = location.path();
+        SourceSplit.Files files = new SourceSplit.Files(path, Format.of(hadoop, path));
+        return switch (files.format()) {
+            case FOLDER -> {
+                RingfireFolder folder = RingfireFolder.open(hadoop, path);
+                yield splits(files, folder.manifest().splits().keySet(), split -> FolderSplit.of(folder, split));
+            }
+            case CIFAR -> splits(files, Cifar.open(hadoop, path));
+            case IMAGES, ARROW, PARQUET -> splits(files, files.format().splitNames(hadoop, path), split -> null);
+        };
+    }
+
+    /** The split of that name, or the only one. */
+    static SourceSplit only(Map<String, SourceSplit> splits, String preferred, String source) {
+        SourceSplit rows = splits.size() == 1 ? splits.values().iterator().next() : splits.get(preferred);
+        if (rows == null) {
+            throw new BadInputException(
+                    source + " has no split '" + preferred + "'; its splits are " + splits.keySet());
+        }
+        return rows;
+    }
+
+    private static Map<String, SourceSplit> splits(SourceSplit.@Nullable Files files, ChunkedData data) {
+        return splits(files, data.splits().keySet(), split -> new ChunkedRows(data, split));
+    }
+
+    private static Map<String, SourceSplit> splits(
+            SourceSplit.@Nullable Files files, Set<String> names, Function<String, @Nullable RowSet> packed) {
+        Map<String, SourceSplit> splits = new LinkedHashMap<>();
+        names.stream()
+                .sorted(Comparator.comparing(name -> !name.equals(Split.TRAIN)))
+                .forEach(name -> splits.put(
+                        name.equals(Splits.UNDIVIDED) ? Split.TRAIN : name,
+                        new SourceSplit(files, name, packed.apply(name))));
+        return splits;
+    }
+
+    private static String download(CifarDownload.Archive archive) {
+        java.nio.file.Path cache = variable("RINGFIRE_CACHE")
+                .map(java.nio.file.Path::of)
+                .orElseGet(() -> java.nio.file.Path.of(
+                        variable("XDG_CACHE_HOME").orElse(System.getProperty("user.home") + "/.cache"), "ringfire"));
+        URI base = variable("RINGFIRE_CIFAR_URL").map(SourceFinder::url).orElse(CifarDownload.OFFICIAL_URL);
+        CifarDownload download = new CifarDownload(cache, base);
+        if (!download.isCached(archive)) {
+            Console.say("Downloading " + archive.file() + " from " + base + " into " + cache);
+        }
+        try {
+            return "file:"
+                    + download.fetch(
+                                    archive,
+                                    (bytes, total) -> Console.progress(
+                                            total > 0 ? (double) bytes / total : 0,
+                                            () -> (bytes >> 20) + (total > 0 ? " of " + (total >> 20) : "") + " MiB"))
+                            .toAbsolutePath();
+        } finally {
+            Console.endProgress();
+        }
+    }
+
+    private static URI url(String text) {
+        try {
+            return URI.create(text.endsWith("/") ? text : text + "/");
+        } catch (IllegalArgumentException e) {
+            throw new BadInputException("RINGFIRE_CIFAR_URL is not a URL: " + e.getMessage(), e);
+        }
+    }
+
+    private static Optional<String> variable(String name) {
+        return Optional.ofNullable(System.getenv(name)).filter(value -> !value.isEmpty());
+    }
+
+    /** A network of the zoo, or one in a JSON file, which may be a model's {@code model.json}. */
+    static Graph network(String name, Configuration hadoop) {
+        if (!name.toLowerCase(Locale.ROOT).endsWith(".json")) {
+            return GraphJson.of(Networks.named(name));
+        }
+        Folder file = Folder.at(hadoop, name);
+        String text = file.parent().readText(file.path().getName());
+        JsonObject tree = Json.parse(text, name);
+        return tree.has("network") ? ModelSpec.fromJson(text, name).graph() : GraphJson.read(tree, name);
+    }
+}

@@ -1,0 +1,19 @@
+package io.ringfire.internal.cluster;
+
+import io.ringfire.internal.compat.Settings;
+import java.io.Serializable;
+import org.apache.spark.util.SerializableConfiguration;
+
+/** All that a task needs to become a rank. */
+record RankLaunch(
+        String appId,
+        String run,
+        int attempt,
+        int workers,
+        String driverAddress,
+        DeviceRequest request,
+        int cpuThreads,
+        Settings settings,
+        SerializableConfiguration hadoop,
+        RankWork work)
+        implements Serializable {}

@@ -1,0 +1,34 @@
+package io.ringfire.internal.compat;
+
+import java.util.Iterator;
+import org.apache.spark.TaskContext;
+import org.apache.spark.TaskKilledException;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.sql.Dataset;
+
+/** Rows that end when their task is killed. Some of Spark's own sources go on, and so keep the task's slot. */
+public final class InterruptibleRows<T> implements Iterator<T> {
+    private final TaskContext task = TaskContext.get();
+    private final Iterator<T> rows;
+
+    private InterruptibleRows(Iterator<T> rows) {
+        this.rows = rows;
+    }
+
+    public static <T> JavaRDD<T> rows(Dataset<T> frame) {
+        return frame.javaRDD().mapPartitions(rows -> new InterruptibleRows<>(rows));
+    }
+
+    @Override
+    public boolean hasNext() {
+        if (task.isInterrupted()) {
+            throw new TaskKilledException();
+        }
+        return rows.hasNext();
+    }
+
+    @Override
+    public T next() {
+        return rows.next();
+    }
+}

@@ -1,0 +1,52 @@
+package io.ringfire.internal.compat;
+
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.api.java.JavaRDD;
+import org.jspecify.annotations.Nullable;
+import scala.collection.Iterator;
+import scala.reflect.ClassTag;
+import scala.reflect.ClassTag$;
+
+/** Scala interop, kept to what is binary compatible between Scala 2.12 and 2.13. */
+public final class ScalaInterop {
+    private ScalaInterop() {}
+
+    public static <T> ClassTag<T> tag(Class<T> type) {
+        return ClassTag$.MODULE$.apply(type);
+    }
+
+    /** The elements of a Scala collection, which is how a row holds an array. */
+    public static List<@Nullable Object> toList(Object collection) {
+        List<@Nullable Object> list = new ArrayList<>();
+        Iterator<?> elements = ((scala.collection.Iterable<?>) collection).iterator();
+        while (elements.hasNext()) {
+            list.add(elements.next());
+        }
+        return list;
+    }
+
+    public static <T> Optional<T> toOptional(scala.Option<T> option) {
+        return option.isDefined() ? Optional.of(option.get()) : Optional.empty();
+    }
+
+    /** The same partitions, as a stage whose tasks all start together. */
+    public static <T> JavaRDD<T> asBarrier(JavaRDD<T> rdd) {
+        return rdd.rdd()
+                .barrier()
+                .mapPartitions(new Unchanged<T>(), false, rdd.classTag())
+                .toJavaRDD();
+    }
+
+    private static final class Unchanged<T> extends scala.runtime.AbstractFunction1<Iterator<T>, Iterator<T>>
+            implements Serializable {
+        private static final long serialVersionUID = 1L;
+
+        @Override
+        public Iterator<T> apply(Iterator<T> elements) {
+            return elements;
+        }
+    }
+}

@@ -1,0 +1,25 @@
+package io.ringfire.internal.report;
+
+import io.ringfire.internal.compat.Settings;
+import io.ringfire.internal.progress.FitObserver;
+import io.ringfire.internal.report.tracking.Tracker;
+import io.ringfire.internal.report.ui.FitBoard;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.spark.sql.SparkSession;
+
+/** The one place where a fit gets its built-in observers. */
+public final class BuiltInObservers {
+    private BuiltInObservers() {}
+
+    /**
+     * Runs on the fit's thread before any row is staged, so a bad setting that is thrown here refuses the fit. Whatever
+     * may wait, or needs closing, belongs in the observer's calls.
+     */
+    public static List<FitObserver> of(SparkSession spark, Settings settings) {
+        List<FitObserver> observers = new ArrayList<>();
+        observers.addAll(Tracker.of(spark, settings));
+        FitBoard.observer(spark.sparkContext()).ifPresent(observers::add);
+        return observers;
+    }
+}

@@ -1,0 +1,110 @@
+package io.ringfire.internal.training;
+
+import static io.ringfire.internal.common.BadInputException.require;
+import static java.util.Objects.requireNonNull;
+
+import io.ringfire.internal.data.Inputs;
+import io.ringfire.internal.data.LabelCodec;
+import io.ringfire.internal.data.Labels;
+import io.ringfire.internal.data.RowSet;
+import io.ringfire.internal.datasets.Column;
+import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.Scaling;
+import io.ringfire.internal.graph.Shape;
+import io.ringfire.internal.model.Task;
+import io.ringfire.internal.train.data.ImageCrops;
+import io.ringfire.internal.train.run.TrainingSpec;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The network with the sizes that the data gives it, and what its output means.
+ *
+ * @param task a regressor's has no label statistics yet
+ * @param read each input's shape before any crop
+ */
+record ResolvedNetwork(Graph graph, Task task, Map<String, Shape> read) {
+    static ResolvedNetwork of(FitOptions options, RowSet train) {
+        Loss loss = options.learning().loss();
+        Task asked = task(loss, train);
+        Map<String, Shape> stored = Inputs.shapes(options.network(), train.layout());
+        Map<String, Shape> shapes = cropped(stored, options.learning().cropSize());
+        Graph graph = options.network().complete(shapes, asked.outputs());
+        // Classes that are only numbers may go on past the largest label, up to the size of the network's output.
+        boolean extensible = !loss.isRegression() && LabelCodec.areNumerals(train.classNames());
+        StartingPoint start = options.start();
+        int outputs = graph.shape(graph.trainedOutput()).elements();
+        boolean padded = extensible && outputs > asked.outputs() && !start.newHead();
+        if (outputs != asked.outputs() && !padded && (start.newHead() || start.model() != null)) {
+            graph = Head.resized(graph, asked.outputs());
+        }
+
+        ResolvedNetwork network = new ResolvedNetwork(
+                graph,
+                padded ? new Task.Classification(LabelCodec.numerals(outputs), loss.labelSmoothing()) : asked,
+                stored);
+        network.check(options, train);
+        return network;
+    }
+
+    /** The shapes of those inputs that are cropped, before that. */
+    Map<String, Shape> uncropped() {
+        Map<String, Shape> larger = new HashMap<>(read);
+        larger.entrySet().removeIf(input -> input.getValue().equals(graph.shape(input.getKey())));
+        return larger;
+    }
+
+    private static Task task(Loss loss, RowSet train) {
+        if (!loss.isRegression()) {
+            require(
+                    Labels.classes(List.of()).areThoseOf(train),
+                    "the training data has no class labels%s",
+                    Labels.NUMBERS.areThoseOf(train)
+                            ? "; to predict its numbers, use NetworkRegressor or --task regression"
+                            : "");
+            return new Task.Classification(train.classNames(), loss.labelSmoothing());
+        }
+        require(Labels.NUMBERS.areThoseOf(train), "the training data has no numbers to predict");
+        Column label = train.layout().label().orElseThrow();
+        return new Task.Regression(
+                new Shape(label.shape()), loss.huberDelta(), Scaling.uniform(label.elements(), 0, 1));
+    }
+
+    static Map<String, Shape> cropped(Map<String, Shape> stored, int side) {
+        if (side == 0) {
+            return stored;
+        }
+        require(
+                stored.values().stream().anyMatch(shape -> shape.rank() == 3),
+                "a crop size needs images, but the features have the shapes %s",
+                stored.values());
+        Map<String, Shape> shapes = new HashMap<>(stored);
+        shapes.replaceAll((input, shape) -> {
+            require(
+                    shape.rank() != 3 || side <= Math.min(shape.height(), shape.width()),
+                    "a crop size of %d does not fit the images of '%s', which are %s; raise the input shape",
+                    side,
+                    input,
+                    shape);
+            return shape.rank() == 3 ? Shape.of(shape.channels(), side, side) : shape;
+        });
+        return shapes;
+    }
+
+    /** What the workers would refuse is refused here, on the driver. */
+    private void check(FitOptions options, RowSet train) {
+        TrainingSpec spec = options.learning().spec(graph, task, Map.of());
+        require(
+                spec.classes() == task.outputs(),
+                "the network's last layer, '%s', yields %d values but the data has %d classes; leave that layer's size out to take it from the data",
+                graph.trainedOutput(),
+                spec.classes(),
+                task.outputs());
+        spec.stepsPerEpoch(train.rows());
+        ImageCrops.of(
+                graph,
+                input -> requireNonNull(read.get(input)),
+                spec.augmentation().resizedCrop() > 0);
+    }
+}
