@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.ringfire.internal.graph.GraphJson;
+import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.weights.Safetensors;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Network;
@@ -120,7 +120,7 @@ class NetworksCommandTest {
         Network network = Networks.resnet(18, 2);
         Path json = Files.writeString(scratch.resolve("net.json"), network.toJson());
         Weights weights =
-                Weights.fresh(GraphJson.of(network.withInput("image", 3, 28, 28).withClasses(12)), 5);
+                Weights.fresh(Internals.graph(network.withInput("image", 3, 28, 28).withClasses(12)), 5);
         Path file = Files.write(scratch.resolve("w.safetensors"), Safetensors.toBytes(weights));
         Path data = Samples.cifarFile(scratch.resolve("data.bin"), 20);
         Command.ringfire(

@@ -10,7 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
-import io.ringfire.internal.graph.GraphJson;
+import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.testing.Agreement;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Layers;
@@ -212,7 +212,7 @@ class NetworksTest {
                 .setMaxGradientNorm(0.25);
         NetworkRegressionModel model = regressor.fit(table());
         Weights after = weights(model);
-        double squares = Weights.fresh(GraphJson.of(model.network()), 0).tensors().entrySet().stream()
+        double squares = Weights.fresh(Internals.graph(model.network()), 0).tensors().entrySet().stream()
                 .flatMapToDouble(before -> IntStream.range(
                                 0, before.getValue().shape().elements())
                         .mapToDouble(i -> before.getValue().values()[i]

@@ -28,11 +28,11 @@ import static io.ringfire.nn.Layers.tanh;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.backend.Backend;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.cpu.CpuBackends;
 import io.ringfire.internal.graph.Graph;
-import io.ringfire.internal.graph.GraphJson;
 import io.ringfire.internal.graph.Node;
 import io.ringfire.internal.graph.Op;
 import io.ringfire.internal.graph.Scaling;
@@ -166,7 +166,7 @@ class OnnxNetworksTest {
 
     private static Graph graphOf(String op) {
         Tensor value = OPS.get(op);
-        return GraphJson.of(Network.builder()
+        return Internals.graph(Network.builder()
                 .output("flat", value.apply("flat", flatten()))
                 .output("value", value)
                 .share("twice")

@@ -6,7 +6,7 @@ import static io.ringfire.internal.testing.Agreement.change;
 import static io.ringfire.internal.testing.Agreement.statistics;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.ringfire.internal.graph.GraphJson;
+import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Schedule;
 import io.ringfire.spark.NetworkClassificationModel;
@@ -44,7 +44,7 @@ record SameMathematics(SparkSession spark, String device, Path scratch) {
     /** The limits for a few steps of a smooth network, from the weights of seed 0. */
     static void assertAgree(NetworkClassificationModel got, NetworkClassificationModel want, Path scratch)
             throws IOException {
-        Weights start = Weights.fresh(GraphJson.of(want.network()), 0);
+        Weights start = Weights.fresh(Internals.graph(want.network()), 0);
         Weights gotWeights = Samples.weights(got, scratch);
         Weights wantWeights = Samples.weights(want, scratch);
         assertAllAgree("weight change", change(start, gotWeights), change(start, wantWeights), 1e-3);

@@ -5,7 +5,7 @@ import static io.ringfire.internal.testing.Agreement.assertAllAgree;
 import static io.ringfire.internal.testing.Agreement.change;
 import static io.ringfire.internal.testing.Agreement.statistics;
 
-import io.ringfire.internal.graph.GraphJson;
+import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Backbones;
 import io.ringfire.nn.Network;
@@ -79,7 +79,7 @@ record SameWhenCut(SparkSession spark, String device, double width, Path scratch
 
     private void assertAgree(NetworkClassificationModel got, NetworkClassificationModel want, double gradients)
             throws IOException {
-        Weights start = Weights.fresh(GraphJson.of(want.network()), 0);
+        Weights start = Weights.fresh(Internals.graph(want.network()), 0);
         Weights gotWeights = Samples.weights(got, scratch);
         Weights wantWeights = Samples.weights(want, scratch);
         assertAgrees("loss", got.history("train_loss"), want.history("train_loss"), 2e-5);

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.GraphJson;
 import io.ringfire.internal.graph.Op;
@@ -16,8 +17,8 @@ import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
 import io.ringfire.internal.train.Trainer;
 import io.ringfire.internal.train.run.Collectives;
-import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.RankContext;
+import io.ringfire.internal.train.run.RankControl;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
@@ -170,7 +171,7 @@ class NetworkTest {
     void shapesLeftToTheDataAreCheckedWhenItComes() {
         assertThatThrownBy(() -> Experiment.graph(Networks.resnet9(), 10, 3, 16, 16))
                 .hasMessageContaining("layer '9' cannot take [512, 2, 2]");
-        Graph fixed = GraphJson.of(Network.of(Tensor.input("x", 4).apply("fc", Layers.linear(2))));
+        Graph fixed = Internals.graph(Network.of(Tensor.input("x", 4).apply("fc", Layers.linear(2))));
         assertThatThrownBy(() -> fixed.complete(Map.of("x", Shape.of(5)), 2))
                 .hasMessageContaining("has shape [4] but the data has [5]");
     }

@@ -1,11 +1,11 @@
 package io.ringfire.spark;
 
+import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.compat.Folder;
 import io.ringfire.internal.compat.ScalaInterop;
 import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.internal.data.FrameColumns;
-import io.ringfire.internal.graph.GraphJson;
 import io.ringfire.internal.report.html.Html;
 import io.ringfire.internal.report.html.LayersView;
 import io.ringfire.internal.report.html.LiveProgress;
@@ -35,6 +35,9 @@ public final class Display {
     private final String title;
     private final Html contents;
 
+    /** Marks a place among the listeners. Each fit replaces it with an observer that draws. */
+    record Progress(LiveProgress drawing) implements TrainingListener {}
+
     private Display(String title, Html contents) {
         this.title = title;
         this.contents = contents;
@@ -46,12 +49,12 @@ public final class Display {
      * @throws IllegalStateException outside Zeppelin
      */
     public static TrainingListener progress() {
-        return new LiveProgress();
+        return new Progress(new LiveProgress());
     }
 
     /** The layers, with their shapes and weights, as in {@link Network#summary()}. */
     public static Display layers(Network network) {
-        return new Display("Layers", LayersView.of(GraphJson.of(network)));
+        return new Display("Layers", LayersView.of(Internals.graph(network)));
     }
 
     /** The first 24 rows as pictures, with their predictions, and their labels if they have any. */

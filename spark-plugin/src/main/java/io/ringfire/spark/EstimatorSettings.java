@@ -2,6 +2,7 @@ package io.ringfire.spark;
 
 import static io.ringfire.internal.common.BadInputException.require;
 
+import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.compat.Folder;
 import io.ringfire.internal.compat.SparkInternals;
@@ -11,15 +12,14 @@ import io.ringfire.internal.data.Inputs;
 import io.ringfire.internal.data.Labels;
 import io.ringfire.internal.datasets.PixelOrder;
 import io.ringfire.internal.graph.Graph;
-import io.ringfire.internal.graph.GraphJson;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.model.ModelSpec;
 import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.train.run.Stopping;
 import io.ringfire.internal.training.FitOptions;
-import io.ringfire.internal.training.WeightImport;
 import io.ringfire.internal.training.Loss;
 import io.ringfire.internal.training.StartingPoint;
+import io.ringfire.internal.training.WeightImport;
 import io.ringfire.internal.training.WeightSource;
 import io.ringfire.nn.Recipe;
 import java.util.ArrayList;
@@ -39,14 +39,14 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** An estimator's params, as the columns and the options of a fit. */
-public final class EstimatorSettings {
+final class EstimatorSettings {
     private final NetworkEstimator<?, ?> estimator;
     private final StageSettings stage;
     private final Labels labels;
     private final @Nullable ModelSpec earlier;
 
     /** The session is needed only to read an initial model. */
-    public EstimatorSettings(NetworkEstimator<?, ?> estimator, Labels labels, Supplier<SparkSession> spark) {
+    EstimatorSettings(NetworkEstimator<?, ?> estimator, Labels labels, Supplier<SparkSession> spark) {
         this.estimator = estimator;
         this.labels = labels;
         stage = new StageSettings(estimator);
@@ -57,7 +57,7 @@ public final class EstimatorSettings {
                         Folder.at(SparkInternals.hadoop(spark.get()).value(), model));
     }
 
-    public static void setDefaults(NetworkEstimator<?, ?> estimator) {
+    static void setDefaults(NetworkEstimator<?, ?> estimator) {
         new StageSettings(estimator).setDefaults();
         estimator.setDefault(estimator.newHead(), false);
         estimator.setDefault(estimator.labelCol(), "label");
@@ -77,18 +77,18 @@ public final class EstimatorSettings {
 
     private Optional<Graph> network() {
         return estimator.isSet(estimator.network())
-                ? Optional.of(GraphJson.of(estimator.getNetwork()))
+                ? Optional.of(Internals.graph(estimator.getNetwork()))
                 : Optional.ofNullable(earlier).map(ModelSpec::graph);
     }
 
-    public Graph graph() {
+    Graph graph() {
         return network()
                 .orElseThrow(() -> new BadInputException(
                         "there is no network to train; call setNetwork, with Networks.resnet9() for one"));
     }
 
     /** For a fit, which stores features under the names of the network's inputs. */
-    public FrameColumns columns(StructType schema) {
+    FrameColumns columns(StructType schema) {
         Graph graph = graph();
         Map<String, String> features = stage.columnsOf(graph.inputs(), graph.inputs());
         return columns(
@@ -96,7 +96,7 @@ public final class EstimatorSettings {
     }
 
     /** For a folder, whose columns keep their names. Those that are not set are found by type. */
-    public FrameColumns columnsToPrepare(StructType schema) {
+    FrameColumns columnsToPrepare(StructType schema) {
         Graph graph = network().orElse(null);
         List<String> named = stage.namedColumns();
         List<String> columns =
@@ -145,14 +145,14 @@ public final class EstimatorSettings {
         return earlier == null ? asked : asked.orThoseOf(earlier, graph());
     }
 
-    public WeightImport toImport(List<WeightSource> weights) {
+    WeightImport toImport(List<WeightSource> weights) {
         require(
                 earlier == null && !estimator.getNewHead(),
                 "an initial model and a new head need a fit, and cannot be imported");
         return new WeightImport(graph(), weights, labels.classes(), imageSteps(), optional(estimator.scaling()));
     }
 
-    public FitOptions options(Loss loss, List<WeightSource> weights) {
+    FitOptions options(Loss loss, List<WeightSource> weights) {
         FitOptions.Learning learning = new FitOptions.Learning(
                 loss,
                 estimator.getOptimizer(),

@@ -5,16 +5,16 @@ import java.util.function.Function;
 import org.apache.spark.ml.param.Param;
 
 /** A param whose value is saved as the JSON that it gives. Spark's own {@code Param} saves only strings and vectors. */
-public final class JsonParam<T> extends Param<T> {
+final class JsonParam<T> extends Param<T> {
     private static final long serialVersionUID = 1L;
 
     /** A function that can be serialized with the stage. */
-    public interface Codec<A, B> extends Function<A, B>, Serializable {}
+    interface Codec<A, B> extends Function<A, B>, Serializable {}
 
     private final Codec<T, String> toJson;
     private final Codec<String, T> fromJson;
 
-    public JsonParam(String parent, String name, String doc, Codec<T, String> toJson, Codec<String, T> fromJson) {
+    JsonParam(String parent, String name, String doc, Codec<T, String> toJson, Codec<String, T> fromJson) {
         super(parent, name, doc);
         this.toJson = toJson;
         this.fromJson = fromJson;

@@ -1,5 +1,6 @@
 package io.ringfire.spark;
 
+import io.ringfire.internal.cluster.JobFailedException;
 import io.ringfire.internal.compat.JobLabel;
 import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.compat.SparkInternals;
@@ -13,10 +14,12 @@ import io.ringfire.internal.data.RowSet;
 import io.ringfire.internal.data.StagingFolder;
 import io.ringfire.internal.data.source.RingfireTable;
 import io.ringfire.internal.model.TrainedModel;
-import io.ringfire.internal.progress.Listeners;
+import io.ringfire.internal.progress.FitListener;
 import io.ringfire.internal.progress.RunRecord;
+import io.ringfire.internal.progress.Subscribers;
 import io.ringfire.internal.scoring.Outputs;
 import io.ringfire.internal.training.Fit;
+import io.ringfire.internal.training.FitChecks;
 import io.ringfire.internal.training.FitOptions;
 import io.ringfire.internal.training.Loss;
 import io.ringfire.internal.training.WeightSource;
@@ -69,14 +72,22 @@ public abstract sealed class NetworkEstimator<E extends NetworkEstimator<E, M>, 
         EstimatorSettings settings = settings(() -> spark);
         outputSchema(dataset.schema(), settings);
         FitOptions options = settings.options(chosenLoss(), weightSources());
-        Fit.checkCluster(spark, options);
+        FitChecks.cluster(spark, options);
         Map<String, RowSet> rows = JobLabel.during(
                 spark, "checking the rows to train on", () -> rows(dataset, settings.columns(dataset.schema())));
-        Fit fit = new Fit(options, rows, SparkInternals.hadoop(spark).value());
-        Fit.Result result = fit.run(spark, listeners.subscribers(Map.of("estimator", uid)));
+        Fit.Result result = run(new Fit(options, rows, SparkInternals.hadoop(spark).value()), spark);
         M model = model(result.model(), result.run(), options.learning().bestEpoch(result.progress()));
         new StageSettings(this).copyColumnsTo(model);
         return model.setParent(this);
+    }
+
+    private Fit.Result run(Fit fit, SparkSession spark) {
+        PublicFailure failure = new PublicFailure();
+        try {
+            return fit.run(spark, new Subscribers(new FitListener() {}, listeners.observers(spark, failure), Map.of("estimator", uid)));
+        } catch (JobFailedException e) {
+            throw failure.of(e);
+        }
     }
 
     private static Map<String, RowSet> rows(Dataset<?> dataset, FrameColumns columns) {

@@ -10,7 +10,6 @@ import io.ringfire.internal.graph.GraphJson;
 import io.ringfire.internal.model.OnnxFile;
 import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.progress.RunRecord;
-import io.ringfire.internal.progress.RunSummary;
 import io.ringfire.internal.report.html.ModelParts;
 import io.ringfire.internal.scoring.FrameScoring;
 import io.ringfire.internal.scoring.SharedModel;

@@ -11,29 +11,29 @@ import org.jspecify.annotations.Nullable;
  * Helps the stages declare their params. Spark tells params apart by owner and name alone, so a stage holds none in a
  * field, and an interface can declare them.
  */
-public final class ParamKinds {
+final class ParamKinds {
     private ParamKinds() {}
 
-    public static Param<String> oneOf(Params owner, String name, String doc, List<String> values) {
+    static Param<String> oneOf(Params owner, String name, String doc, List<String> values) {
         return new Param<>(
                 owner.uid(), name, doc + "; one of " + values, ParamValidators.inArray(new ArrayList<>(values)));
     }
 
     /** Sets a param, and returns the stage. */
     @SuppressWarnings("TypeParameterUnusedInFormals") // See self.
-    public static <S, T> S with(Params stage, Param<T> param, T value) {
+    static <S, T> S with(Params stage, Param<T> param, T value) {
         stage.set(param, value);
         return self(stage);
     }
 
     /** The stages are sealed, and each names itself as the type that its setters return. */
     @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
-    public static <S> S self(Params stage) {
+    static <S> S self(Params stage) {
         return (S) stage;
     }
 
     /** Null if unset or empty. */
-    public static @Nullable String optional(Params stage, Param<String> param) {
+    static @Nullable String optional(Params stage, Param<String> param) {
         return stage.isSet(param) && !stage.getOrDefault(param).isEmpty() ? stage.getOrDefault(param) : null;
     }
 }

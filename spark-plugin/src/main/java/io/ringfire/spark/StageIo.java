@@ -15,11 +15,11 @@ import org.apache.spark.ml.util.MLReader;
 import org.apache.spark.ml.util.MLWriter;
 
 /** Spark ML's readers and writers, over a folder. */
-public final class StageIo {
+final class StageIo {
     private StageIo() {}
 
     /** Writes the stage's own files, and then its metadata. */
-    public static MLWriter writer(Params stage, Consumer<Folder> files) {
+    static MLWriter writer(Params stage, Consumer<Folder> files) {
         return new MLWriter() {
             @Override
             public void saveImpl(String path) {
@@ -30,14 +30,14 @@ public final class StageIo {
         };
     }
 
-    public static <T extends Params> MLReader<T> estimatorReader(Class<T> type, Function<String, T> byUid) {
+    static <T extends Params> MLReader<T> estimatorReader(Class<T> type, Function<String, T> byUid) {
         return reader(folder -> StageMetadata.read(folder, type)
                 .map(metadata -> metadata.applyTo(byUid.apply(metadata.uid())))
                 .orElseThrow(() -> new BadInputException(folder + " holds no saved " + type.getSimpleName())));
     }
 
     /** Also reads a model that has no metadata, as the command line's and a checkpoint have none. */
-    public static <T extends Params> MLReader<T> modelReader(
+    static <T extends Params> MLReader<T> modelReader(
             Class<T> type, Class<? extends Task> task, BiFunction<String, TrainedModel, T> byUid) {
         return reader(folder -> {
             Optional<StageMetadata> metadata = StageMetadata.read(folder, type);

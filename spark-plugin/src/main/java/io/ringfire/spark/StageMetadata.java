@@ -10,11 +10,11 @@ import org.apache.spark.ml.param.Param;
 import org.apache.spark.ml.param.Params;
 
 /** The one line of JSON by which Spark ML knows a saved stage: its class, its uid and the params that were set. */
-public record StageMetadata(String uid, JsonObject params) {
+record StageMetadata(String uid, JsonObject params) {
     private static final String FOLDER = "metadata";
     private static final String FILE = "part-00000";
 
-    public static void write(Params stage, Folder folder, String sparkVersion) {
+    static void write(Params stage, Folder folder, String sparkVersion) {
         JsonObject params = new JsonObject();
         for (Param<?> param : stage.params()) {
             if (stage.isSet(param)) {
@@ -36,7 +36,7 @@ public record StageMetadata(String uid, JsonObject params) {
     }
 
     /** Empty for a folder that Spark ML did not write. */
-    public static Optional<StageMetadata> read(Folder folder, Class<?> type) {
+    static Optional<StageMetadata> read(Folder folder, Class<?> type) {
         if (!folder.child(FOLDER).has(FILE)) {
             return Optional.empty();
         }
@@ -52,7 +52,7 @@ public record StageMetadata(String uid, JsonObject params) {
         return Optional.of(new StageMetadata(metadata.get("uid").getAsString(), metadata.getAsJsonObject("paramMap")));
     }
 
-    public <P extends Params> P applyTo(P stage) {
+    <P extends Params> P applyTo(P stage) {
         params.entrySet().forEach(entry -> {
             BadInputException.require(
                     stage.hasParam(entry.getKey()),

@@ -1,6 +1,7 @@
 package io.ringfire.spark;
 
 import io.ringfire.internal.cluster.DeviceRequest;
+import io.ringfire.internal.data.FrameColumns;
 import org.apache.spark.ml.param.Param;
 import org.apache.spark.ml.param.Params;
 import org.apache.spark.ml.param.StringArrayParam;
@@ -93,7 +94,7 @@ public sealed interface StageParams<S> extends Params permits NetworkEstimator, 
 
     default Param<String> handleInvalid() {
         return ParamKinds.oneOf(
-                this, "handleInvalid", "what happens to a row that cannot be read", StageSettings.ON_INVALID);
+                this, "handleInvalid", "what happens to a row that cannot be read", FrameColumns.ON_INVALID);
     }
 
     default String getHandleInvalid() {
@@ -106,7 +107,7 @@ public sealed interface StageParams<S> extends Params permits NetworkEstimator, 
     }
 
     default Param<String> resize() {
-        return ParamKinds.oneOf(this, "resize", "what happens to an image of another size", StageSettings.RESIZES);
+        return ParamKinds.oneOf(this, "resize", "what happens to an image of another size", FrameColumns.RESIZES);
     }
 
     default String getResize() {
@@ -119,7 +120,7 @@ public sealed interface StageParams<S> extends Params permits NetworkEstimator, 
     }
 
     default Param<String> pixelOrder() {
-        return ParamKinds.oneOf(this, "pixelOrder", "how raw pixels are laid out", StageSettings.PIXEL_ORDERS);
+        return ParamKinds.oneOf(this, "pixelOrder", "how raw pixels are laid out", FrameColumns.PIXEL_ORDERS);
     }
 
     default String getPixelOrder() {

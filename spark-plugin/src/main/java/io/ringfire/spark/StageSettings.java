@@ -20,12 +20,8 @@ import org.apache.spark.ml.param.Params;
 import org.jspecify.annotations.Nullable;
 
 /** What the params that estimators and models both have mean together. */
-public record StageSettings(StageParams<?> stage) {
-    public static final List<String> RESIZES = List.of("stretch", "crop", "none");
-    public static final List<String> PIXEL_ORDERS = List.of("chw", "hwc", "bgr");
-    public static final List<String> ON_INVALID = List.of("error", "skip", "keep");
-
-    public void setDefaults() {
+record StageSettings(StageParams<?> stage) {
+    void setDefaults() {
         stage.setDefault(stage.featuresCol(), "features");
         predictionParams()
                 .values()
@@ -46,7 +42,7 @@ public record StageSettings(StageParams<?> stage) {
         return params;
     }
 
-    public void dropPredictions() {
+    void dropPredictions() {
         predictionParams().values().forEach(param -> stage.set(param, ""));
     }
 
@@ -69,12 +65,12 @@ public record StageSettings(StageParams<?> stage) {
     }
 
     /** How a model reads rows to compute those nodes. */
-    public FrameScoring.Reading reading(Graph graph, List<String> nodes) {
+    FrameScoring.Reading reading(Graph graph, List<String> nodes) {
         return new FrameScoring.Reading(
                 columnsOf(graph.inputs(), graph.inputsOf(nodes)), askedResize(), askedPixelOrder(), toleratesInvalid());
     }
 
-    public Outputs outputs() {
+    Outputs outputs() {
         Map<Output, String> columns = new EnumMap<>(Output.class);
         predictionParams().forEach((output, param) -> columns.put(output, stage.getOrDefault(param)));
         columns.values().removeIf(String::isEmpty);
@@ -102,12 +98,12 @@ public record StageSettings(StageParams<?> stage) {
         return !stage.getHandleInvalid().equals("error");
     }
 
-    public DeviceRequest deviceRequest() {
+    DeviceRequest deviceRequest() {
         return new DeviceRequest(stage.getDevice(), stage.getPrecision());
     }
 
     /** Copies the columns and handleInvalid. A model chooses its device where it runs, and carries its image rules. */
-    public void copyColumnsTo(Params model) {
+    void copyColumnsTo(Params model) {
         Stream.<Param<?>>concat(
                         predictionParams().values().stream(),
                         Stream.of(

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.cuda.kernel.Kernel;
-import io.ringfire.internal.cuda.kernel.Kernels;
 import io.ringfire.internal.cuda.kernel.KernelLaunch;
+import io.ringfire.internal.cuda.kernel.Kernels;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.plan.Buffer;
 import io.ringfire.internal.plan.ConvolutionStep;

@@ -1,8 +1,9 @@
 package io.ringfire.internal.cuda;
 
+import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.cuda.kernel.Kernel;
-import io.ringfire.internal.cuda.kernel.Kernels;
 import io.ringfire.internal.cuda.kernel.KernelLaunch;
+import io.ringfire.internal.cuda.kernel.Kernels;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Precision;
@@ -13,7 +14,6 @@ import io.ringfire.internal.planner.layout.Placement;
 import io.ringfire.internal.planner.layout.StateLayout;
 import io.ringfire.internal.planner.layout.StepSpec;
 import io.ringfire.internal.planner.layout.StoredRows;
-import io.ringfire.internal.planner.layout.UpdateRule;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.nn.Network;
 import io.ringfire.nn.Networks;
@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 /** The zoo's networks on CIFAR-10's shapes. */
 final class Zoo {
     static final StepSpec TRAINING = new StepSpec(
-            UpdateRule.of(Optimizer.sgd().withMomentum(0.9).withNesterov(true).withWeightDecay(5e-4)),
+            Internals.rule(Optimizer.sgd().withMomentum(0.9).withNesterov(true).withWeightDecay(5e-4)),
             0,
             new Objective.Classes(0.1, 0),
             0,
@@ -57,7 +57,7 @@ final class Zoo {
     }
 
     private static Plan training(Graph graph, Optimizer optimizer, int batch, Precision precision) {
-        StepSpec training = new StepSpec(UpdateRule.of(optimizer), 0, TRAINING.objective(), 0, false);
+        StepSpec training = new StepSpec(Internals.rule(optimizer), 0, TRAINING.objective(), 0, false);
         StateLayout layout =
                 new StateLayout(graph, precision, 16 / precision.activations().bytes());
         return new Planner(layout, Placement.alone(batch)).train(StoredRows.none(graph), training);

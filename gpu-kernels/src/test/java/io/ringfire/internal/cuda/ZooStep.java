@@ -2,15 +2,15 @@ package io.ringfire.internal.cuda;
 
 import static io.ringfire.internal.common.BadInputException.require;
 
+import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.backend.Backend;
 import io.ringfire.internal.common.Json;
-import io.ringfire.internal.graph.GraphJson;
 import io.ringfire.internal.planner.layout.PlanOptions;
 import io.ringfire.internal.train.StepBenchmark;
 import io.ringfire.internal.train.run.Collectives;
-import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.Execution;
 import io.ringfire.internal.train.run.RankContext;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.TrainingSpec;
 import io.ringfire.nn.Networks;
 import java.util.List;
@@ -31,7 +31,7 @@ final class ZooStep {
         try (Backend backend = CudaBackend.open(CudaCardTest.OPTIONS)) {
             System.err.println("Timing on " + backend.description());
             StepBenchmark.Result result = StepBenchmark.run(
-                    StepBenchmark.complete(GraphJson.of(Networks.named(arguments[0]))),
+                    StepBenchmark.complete(Internals.graph(Networks.named(arguments[0]))),
                     new TrainingSpec.Batching(batchSize, 0, 0, false),
                     new Execution(
                             List.of(),

@@ -150,6 +150,11 @@ public final class Graph implements Serializable {
                 .toList();
     }
 
+    /** The shapes of the inputs that are images: [channels, height, width]. */
+    public List<Shape> imageShapes() {
+        return inputs().stream().map(this::shape).filter(shape -> shape.rank() == 3).toList();
+    }
+
     /** A node's shape, unless it still depends on the data. */
     public Optional<Shape> knownShape(String node) {
         return Optional.ofNullable(shapes.get(node));

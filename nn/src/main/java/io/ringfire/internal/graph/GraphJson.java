@@ -6,7 +6,6 @@ import com.google.gson.JsonObject;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.common.MayBeAbsent;
-import io.ringfire.nn.Network;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -60,11 +59,6 @@ public final class GraphJson {
             @MayBeAbsent boolean frozen) {}
 
     private GraphJson() {}
-
-    /** The graph behind the public class, which keeps it to itself. */
-    public static Graph of(Network network) {
-        return read(Json.parse(network.toJson(), "the network"), "the network");
-    }
 
     public static JsonObject write(Graph graph) {
         List<JsonObject> layers = graph.nodes().stream()

@@ -19,7 +19,6 @@ import io.ringfire.internal.planner.layout.StateLayout;
 import io.ringfire.internal.planner.layout.StepSpec;
 import io.ringfire.internal.planner.layout.StoredRows;
 import io.ringfire.internal.planner.layout.UpdateRule;
-import io.ringfire.nn.Recipe;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -42,6 +41,8 @@ import org.jspecify.annotations.Nullable;
 public record NetworkSummary(List<Layer> layers, int batchSize, Map<Precision, Long> memory) {
     /** What the CUDA backend pads to. */
     private static final int BF16_ALIGNMENT = 8;
+
+    private static final UpdateRule SGD_WITH_MOMENTUM = new UpdateRule(UpdateRule.Kind.SGD, 0.9, false, null, 0, List.of(), false);
 
     /**
      * One node.
@@ -87,7 +88,7 @@ public record NetworkSummary(List<Layer> layers, int batchSize, Map<Precision, L
 
     private static long plannedBytes(StateLayout state, int batchSize) {
         StepSpec training = new StepSpec(
-                UpdateRule.of(Recipe.plain().optimizer()), 0, new Objective.Classes(0, 0), 0, false);
+                SGD_WITH_MOMENTUM, 0, new Objective.Classes(0, 0), 0, false);
         return new Planner(state, Placement.alone(batchSize))
                 .train(StoredRows.none(state.graph()), training)
                 .bytes();

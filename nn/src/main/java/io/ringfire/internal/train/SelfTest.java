@@ -2,20 +2,20 @@ package io.ringfire.internal.train;
 
 import static java.util.Objects.requireNonNull;
 
+import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.backend.Backend;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.Graph;
-import io.ringfire.internal.graph.GraphJson;
 import io.ringfire.internal.plan.ExchangeStep;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.reference.ReferenceBackend;
 import io.ringfire.internal.train.data.RandomRows;
 import io.ringfire.internal.train.data.TrainingData;
 import io.ringfire.internal.train.run.Collectives;
-import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.FaultyRankException;
 import io.ringfire.internal.train.run.NonFiniteException;
 import io.ringfire.internal.train.run.RankContext;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.Snapshot;
 import io.ringfire.internal.train.run.TrainingSpec;
 import io.ringfire.internal.weights.Weights;
@@ -82,7 +82,7 @@ public final class SelfTest {
                                 Layers.avgPool2d(2),
                                 Layers.flatten(),
                                 Layers.linear(8))));
-        Graph graph = GraphJson.of(network);
+        Graph graph = Internals.graph(network);
         TrainingSpec spec =
                 TrainingSpec.plain(graph, Optimizer.sgd(), Augmentation.none(), TrainingSpec.Batching.of(ROWS), 1);
         try (Trainer trainer = new Trainer(

@@ -2,6 +2,7 @@ package io.ringfire.internal.cpu;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.backend.Backend;
 import io.ringfire.internal.backend.Workspace;
 import io.ringfire.internal.common.DataType;
@@ -26,13 +27,12 @@ import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.Step;
 import io.ringfire.internal.plan.View;
 import io.ringfire.internal.planner.Planner;
-import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.Objective;
 import io.ringfire.internal.planner.layout.Placement;
 import io.ringfire.internal.planner.layout.StateLayout;
+import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.StepSpec;
 import io.ringfire.internal.planner.layout.StoredRows;
-import io.ringfire.internal.planner.layout.UpdateRule;
 import io.ringfire.internal.reference.Functions;
 import io.ringfire.internal.reference.ReferenceBackend;
 import io.ringfire.internal.testing.ArrayRows;
@@ -67,7 +67,7 @@ class KernelsTest {
         StoredRows rows = new StoredRows("rows", batch, Map.of("image", DataType.U8));
         StateLayout layout = new StateLayout(graph, Precision.FP32, 1);
         StepSpec training = new StepSpec(
-                UpdateRule.of(Optimizer.sgd().withMomentum(0.9)), 0, new Objective.Classes(0.1, 0), groupSize, false);
+                Internals.rule(Optimizer.sgd().withMomentum(0.9)), 0, new Objective.Classes(0.1, 0), groupSize, false);
         Plan plan = new Planner(layout, Placement.alone(batch)).train(rows, training);
         StepInputs stepInputs = new StepInputs(batch);
         stepInputs.set(StepInputs.Scalar.STEP, 1);

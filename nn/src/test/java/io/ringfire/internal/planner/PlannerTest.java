@@ -4,6 +4,7 @@ import static io.ringfire.internal.testing.Agreement.assertAgrees;
 import static io.ringfire.internal.testing.Agreement.assertEachAgrees;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.InputOp;
@@ -19,7 +20,6 @@ import io.ringfire.internal.planner.layout.Placement;
 import io.ringfire.internal.planner.layout.StateLayout;
 import io.ringfire.internal.planner.layout.StepSpec;
 import io.ringfire.internal.planner.layout.StoredRows;
-import io.ringfire.internal.planner.layout.UpdateRule;
 import io.ringfire.internal.planner.rules.Rules;
 import io.ringfire.internal.reference.ReferenceBackend;
 import io.ringfire.internal.testing.Experiment;
@@ -49,7 +49,7 @@ class PlannerTest {
                 .train(
                         rows,
                         new StepSpec(
-                                UpdateRule.of(Recipe.oneCycle().optimizer()),
+                                Internals.rule(Recipe.oneCycle().optimizer()),
                                 0,
                                 new Objective.Classes(0, 0),
                                 groupSize,

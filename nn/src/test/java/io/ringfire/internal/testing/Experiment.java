@@ -2,10 +2,10 @@ package io.ringfire.internal.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.backend.Backend;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.Graph;
-import io.ringfire.internal.graph.GraphJson;
 import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.plan.Precision;
@@ -15,9 +15,9 @@ import io.ringfire.internal.reference.ReferenceBackend;
 import io.ringfire.internal.train.Trainer;
 import io.ringfire.internal.train.data.RowSource;
 import io.ringfire.internal.train.data.TrainingData;
-import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.Execution;
 import io.ringfire.internal.train.run.RankContext;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.Snapshot;
 import io.ringfire.internal.train.run.StepResult;
 import io.ringfire.internal.train.run.Stopping;
@@ -105,7 +105,7 @@ public final class Experiment {
     }
 
     public static Graph graph(Network network, int classes, int... imageShape) {
-        Graph graph = GraphJson.of(network);
+        Graph graph = Internals.graph(network);
         return graph.complete(
                 graph.inputs().stream()
                         .collect(Collectors.toMap(

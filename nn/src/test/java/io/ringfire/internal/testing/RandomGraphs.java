@@ -1,9 +1,9 @@
 package io.ringfire.internal.testing;
 
+import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.CounterRandom;
 import io.ringfire.internal.graph.Graph;
-import io.ringfire.internal.graph.GraphJson;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.nn.Block;
 import io.ringfire.nn.Layers;
@@ -63,7 +63,7 @@ public final class RandomGraphs {
                 .toArray(Tensor[]::new);
         Tensor logits = ends[0].concatenate("ends", 0, Arrays.copyOfRange(ends, 1, ends.length))
                 .apply("head", Layers.linear(3));
-        Graph graph = GraphJson.of(
+        Graph graph = Internals.graph(
                 Network.builder().output("logits", logits).share("shared").build());
         return random.nextBoolean()
                 ? graph

@@ -5,8 +5,8 @@ import static io.ringfire.internal.testing.Agreement.assertEachAgrees;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.common.DataType;
-import io.ringfire.internal.graph.GraphJson;
 import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.planner.layout.Objective;
@@ -37,7 +37,7 @@ class ScoresTest {
         Tensor x = Tensor.input("x", values.length / labels.length);
         Network network = Network.of(x.apply("drop", Layers.dropout(0.5))
                 .add("sum", x.apply("idle", Layers.sequential(Layers.linear(1), Layers.scale(0)))));
-        Experiment experiment = new Experiment(GraphJson.of(network), 1, 2);
+        Experiment experiment = new Experiment(Internals.graph(network), 1, 2);
         experiment.scaling = Map.of("x", Scaling.uniform(values.length / labels.length, 0, 1));
         experiment.rows = new ArrayRows(Map.of("x", values), DataType.F32, labels);
         experiment.heldOut = Map.of("test", experiment.rows);

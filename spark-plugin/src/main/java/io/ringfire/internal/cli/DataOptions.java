@@ -8,7 +8,6 @@ import io.ringfire.internal.data.FrameColumns;
 import io.ringfire.internal.data.Inputs;
 import io.ringfire.internal.datasets.PixelOrder;
 import io.ringfire.internal.datasets.Resize;
-import io.ringfire.spark.StageSettings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -72,9 +71,9 @@ final class DataOptions {
     private String handleInvalid = "error";
 
     void check(boolean scoring) {
-        requireOneOf("--pixel-order", pixelOrder, StageSettings.PIXEL_ORDERS);
-        requireOneOf("--resize", resize, StageSettings.RESIZES);
-        requireOneOf("--handle-invalid", handleInvalid, scoring ? StageSettings.ON_INVALID : List.of("error", "skip"));
+        requireOneOf("--pixel-order", pixelOrder, FrameColumns.PIXEL_ORDERS);
+        requireOneOf("--resize", resize, FrameColumns.RESIZES);
+        requireOneOf("--handle-invalid", handleInvalid, scoring ? FrameColumns.ON_INVALID : List.of("error", "skip"));
     }
 
     static void requireOneOf(String flag, @Nullable String value, List<String> values) {

@@ -4,12 +4,12 @@ import io.ringfire.internal.compat.Folder;
 import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.internal.data.FeatureHints;
 import io.ringfire.internal.data.FolderWriter;
+import io.ringfire.internal.data.FrameColumns;
 import io.ringfire.internal.data.ImageNet;
 import io.ringfire.internal.datasets.Resize;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.training.WeightImport;
-import io.ringfire.spark.StageSettings;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
@@ -60,7 +60,7 @@ final class ImportCommand implements Callable<Integer> {
     public Integer call() {
         Logs.start();
         Logs.discard();
-        DataOptions.requireOneOf("--resize", resize, StageSettings.RESIZES);
+        DataOptions.requireOneOf("--resize", resize, FrameColumns.RESIZES);
         Configuration hadoop = SparkInternals.hadoop(new SparkConf());
         Folder folder = Folder.at(hadoop, out);
         FolderWriter.requireFree(folder);

@@ -1,5 +1,6 @@
 package io.ringfire.internal.cli;
 
+import io.ringfire.internal.cluster.JobFailedException;
 import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.spark.TrainingException;
 import java.io.UncheckedIOException;
@@ -74,7 +75,7 @@ public final class Main {
             Logs.discard();
             return BAD_INPUT;
         }
-        boolean foreseen = failure instanceof TrainingException
+        boolean foreseen = failure instanceof JobFailedException
                 || failure instanceof CancellationException
                 || failure instanceof UncheckedIOException;
         complain(

@@ -1,6 +1,7 @@
 package io.ringfire.internal.cli;
 
 import com.google.gson.JsonObject;
+import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.compat.Folder;
@@ -118,7 +119,7 @@ final class SourceFinder {
     /** A network of the zoo, or one in a JSON file, which may be a model's {@code model.json}. */
     static Graph network(String name, Configuration hadoop) {
         if (!name.toLowerCase(Locale.ROOT).endsWith(".json")) {
-            return GraphJson.of(Networks.named(name));
+            return Internals.graph(Networks.named(name));
         }
         Folder file = Folder.at(hadoop, name);
         String text = file.parent().readText(file.path().getName());

@@ -1,9 +1,9 @@
 package io.ringfire.internal.cli;
 
 import io.ringfire.internal.cluster.Cluster;
+import io.ringfire.internal.cluster.DeviceOffer;
 import io.ringfire.internal.cluster.DeviceRequest;
 import io.ringfire.internal.cluster.Devices;
-import io.ringfire.internal.cluster.DeviceOffer;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Resources;
 import io.ringfire.internal.compat.ScalaInterop;

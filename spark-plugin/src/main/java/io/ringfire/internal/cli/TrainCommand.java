@@ -13,13 +13,15 @@ import io.ringfire.internal.datasets.Splits;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.model.ModelSpec;
 import io.ringfire.internal.model.TrainedModel;
-import io.ringfire.internal.progress.Subscribers;
 import io.ringfire.internal.progress.FitListener;
 import io.ringfire.internal.progress.Metrics;
+import io.ringfire.internal.progress.Subscribers;
+import io.ringfire.internal.report.BuiltInObservers;
 import io.ringfire.internal.report.html.RunReport;
 import io.ringfire.internal.train.run.EpochResult;
 import io.ringfire.internal.train.run.StepResult;
 import io.ringfire.internal.training.Fit;
+import io.ringfire.internal.training.FitChecks;
 import io.ringfire.internal.training.FitOptions;
 import io.ringfire.internal.training.StartingPoint;
 import io.ringfire.internal.training.TimeSpent;
@@ -125,10 +127,10 @@ final class TrainCommand implements Callable<Integer> {
 
         return Console.result(SparkOptions.withSession(conf, spark -> {
             Fit fit = early.orElseGet(() -> {
-                Fit.checkCluster(spark, options);
+                FitChecks.cluster(spark, options);
                 return new Fit(options, reading.read(spark, sources, steps, graph), hadoop);
             });
-            Fit.Result trained = fit.run(spark, Subscribers.of(new Watcher(folder), names()));
+            Fit.Result trained = fit.run(spark, new Subscribers(new ConsoleListener(folder), BuiltInObservers.of(spark), names()));
             if (folder != null) {
                 folder.finish(trained);
                 folder.report(() -> RunReport.of(spark, trained, fit.splits(), options.device()));
@@ -199,11 +201,11 @@ final class TrainCommand implements Callable<Integer> {
         return fields;
     }
 
-    private final class Watcher implements FitListener {
+    private final class ConsoleListener implements FitListener {
         private final @Nullable RunFolder folder;
         private @Nullable ProgressBar bar;
 
-        Watcher(@Nullable RunFolder folder) {
+        ConsoleListener(@Nullable RunFolder folder) {
             this.folder = folder;
         }
 

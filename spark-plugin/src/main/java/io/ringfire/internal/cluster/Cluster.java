@@ -7,7 +7,6 @@ import static io.ringfire.internal.common.BadInputException.require;
 import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.internal.cuda.CudaBackend;
-import io.ringfire.spark.TrainingException;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.OptionalInt;
@@ -125,7 +124,7 @@ public final class Cluster {
             slots = wanted.registered(context);
         }
         if (slots < fewest) {
-            throw new TrainingException(
+            throw new JobFailedException(
                     String.format(
                             Locale.ROOT,
                             "After %d s the executors have %d task slots, and %d workers need as many at once. Use fewer workers, add executors, or raise %s.",

@@ -1,8 +1,8 @@
 package io.ringfire.internal.cluster;
 
 import io.ringfire.internal.common.MayBeAbsent;
-import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.EpochResult;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.StepResult;
 import io.ringfire.internal.train.run.Timing;
 import java.util.List;

@@ -6,7 +6,6 @@ import io.ringfire.internal.compat.ScalaInterop;
 import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.internal.ring.RpcServer;
-import io.ringfire.spark.TrainingException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -43,6 +42,7 @@ public final class Job {
     private final JobListener listener;
     private final String run = UUID.randomUUID().toString();
     private final Supervisor supervisor;
+    private final ExecutorLossListener losses;
     private boolean started;
 
     public Job(SparkSession spark, Settings settings, DeviceRequest request, int workers, JobListener listener) {
@@ -52,12 +52,13 @@ public final class Job {
         this.workers = workers;
         this.listener = listener;
         supervisor = new Supervisor(run, workers);
+        losses = new ExecutorLossListener(spark.sparkContext(), run);
     }
 
     /** Each rank's result. A job runs once. */
     public List<byte[][]> run(RankWork work, int attempt) {
         SparkContext context = spark.sparkContext();
-        try (RpcServer server =
+        try (losses; RpcServer server =
                 RpcServer.bind(SparkInternals.transport(context.applicationId(), settings), supervisor::handle)) {
             Slots slots = new Slots(context.getConf(), request);
             RankLaunch launch = new RankLaunch(
@@ -74,9 +75,9 @@ public final class Job {
             JavaRDD<Integer> ranks = slots.claim(JavaSparkContext.fromSparkContext(context)
                     .parallelize(new ArrayList<>(Collections.nCopies(workers, 0)), workers));
             // A lone worker needs no barrier, and so runs under dynamic allocation.
-            JavaFutureAction<List<byte[][]>> job = (workers == 1 ? ranks : ScalaInterop.asBarrier(ranks))
+            JavaFutureAction<List<byte[][]>> job = losses.submit(() -> (workers == 1 ? ranks : ScalaInterop.asBarrier(ranks))
                     .map(unused -> RankSession.run(launch))
-                    .collectAsync();
+                    .collectAsync());
             try {
                 return watch(job);
             } finally {
@@ -121,7 +122,7 @@ public final class Job {
             ranks = supervisor.statuses();
             // A rank that woke up meanwhile is let off.
             if (FailureAnalyzer.isStalled(ranks, timeout)) {
-                throw new TrainingException(FailureAnalyzer.stall(ranks, timeout), null);
+                throw new JobFailedException(FailureAnalyzer.stall(ranks, timeout), null);
             }
         } else {
             List<RankStatus> now = ranks;
@@ -149,7 +150,7 @@ public final class Job {
                                     .boxed()
                                     .toList() + " have not reached the driver; open a range of ports, and name it in "
                             + Settings.PORTS.key();
-            throw new TrainingException(
+            throw new JobFailedException(
                     String.format(
                             Locale.ROOT,
                             "After %.0f s %s. To wait longer, raise %s.",
@@ -173,16 +174,16 @@ public final class Job {
         }
         if (kind == Failure.Kind.CONNECTION || kind == Failure.Kind.ABORTED) {
             Optional<RankStatus> gone = FailureAnalyzer.vanished(ranks);
-            if (gone.isPresent() || supervisor.wasRerun() || sparkSays.contains("ExecutorLostFailure")) {
+            if (gone.isPresent() || supervisor.wasRerun() || (sparkFailure != null && losses.executorWasLost(END_WAIT))) {
                 return new WorkerLostException(
                         gone.map(RankStatus::name).orElse("a worker") + " was lost with its executor", sparkFailure);
             }
         }
         if (reporter.isEmpty() || (kind == Failure.Kind.ABORTED && sparkFailure != null)) {
-            return new TrainingException("Training stopped: " + sparkSays, sparkFailure);
+            return new JobFailedException("Training stopped: " + sparkSays, sparkFailure);
         }
         String message = FailureAnalyzer.explain(ranks, reporter.get());
-        return kind == Failure.Kind.BAD_INPUT ? new BadInputException(message) : new TrainingException(message, null);
+        return kind == Failure.Kind.BAD_INPUT ? new BadInputException(message) : new JobFailedException(message, null);
     }
 
     /** Returns once every rank that still answers has freed what it held. */

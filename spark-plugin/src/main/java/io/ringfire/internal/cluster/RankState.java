@@ -1,7 +1,7 @@
 package io.ringfire.internal.cluster;
 
-import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.EpochResult;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.StepResult;
 import io.ringfire.internal.train.run.Timing;
 import java.lang.management.ManagementFactory;

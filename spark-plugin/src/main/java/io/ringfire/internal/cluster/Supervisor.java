@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Json;
-import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.EpochResult;
+import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.StepResult;
 import java.util.ArrayList;
 import java.util.HashSet;

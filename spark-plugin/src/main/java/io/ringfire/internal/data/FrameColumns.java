@@ -35,6 +35,10 @@ public record FrameColumns(
         @Nullable String heldOut,
         @Nullable String id,
         Reading reading) {
+    public static final List<String> RESIZES = List.of("stretch", "crop", "none");
+    public static final List<String> PIXEL_ORDERS = List.of("chw", "hwc", "bgr");
+    public static final List<String> ON_INVALID = List.of("error", "skip", "keep");
+
     public static final String LABEL = "label";
 
     /** The column in which the command line keeps each row's place in its source. */

@@ -1,19 +1,35 @@
 package io.ringfire.internal.progress;
 
 import io.ringfire.internal.model.TrainedModel;
-import io.ringfire.spark.TrainingListener;
+import java.util.Map;
 import java.util.function.Supplier;
 
-/** One of Ringfire's own listeners, which hears more than a user's. Every call comes on the listener's thread. */
-public interface FitObserver extends TrainingListener {
-    /** Comes first. {@code live} gives the fit as it stands, on any thread, and also after its end. */
+/** Follows one fit. It is called in order on a thread of its own, and training never waits for it. */
+public interface FitObserver {
+    /** The metrics of a step or an epoch. Both count from 1. */
+    record Figures(String fitId, int epoch, long step, Map<String, Double> metrics) {}
+
+    /** The first call. Any thread may use {@code live} to read the fit's state, also after the fit has ended. */
     default void onOpen(Supplier<RunRecord> live) {}
 
-    /** Comes just before {@link #onEnd}. */
-    default void onModel(TrainedModel model) {}
+    /** Called before each attempt. */
+    default void onStart(RunRecord run) {}
 
-    /** Names it in warnings. */
+    default void onStep(Figures step) {}
+
+    default void onEpoch(Figures epoch) {}
+
+    default void onEnd(TrainedModel model, RunRecord run) {}
+
+    default void onFailure(String fitId, Throwable failure) {}
+
+    /** Names the observer in warnings. */
     default String name() {
         return getClass().getSimpleName();
+    }
+
+    /** Whether it runs a user's code, whose failures are logged with a stack trace. */
+    default boolean runsUserCode() {
+        return false;
     }
 }

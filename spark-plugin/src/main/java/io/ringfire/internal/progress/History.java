@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.UUID;
 
 /** What has happened in a fit so far. The fit's thread writes it, and any thread reads it. It holds no weights. */
-public final class History {
+final class History {
     private final String id = "fit-" + UUID.randomUUID().toString().substring(0, 8);
     private final long beganAt = System.nanoTime();
     private final Map<String, String> params;
@@ -24,15 +24,15 @@ public final class History {
     private long stepsPerEpoch;
     private long step;
 
-    public History(Map<String, String> params) {
+    History(Map<String, String> params) {
         this.params = new LinkedHashMap<>(params);
     }
 
-    public String id() {
+    String id() {
         return id;
     }
 
-    public synchronized void start(FitListener.Start start, Map<String, String> found) {
+    synchronized void start(FitListener.Start start, Map<String, String> found) {
         params.putAll(found);
         state = RunRecord.State.TRAINING;
         plannedEpochs = start.spec().epochs();
@@ -42,26 +42,26 @@ public final class History {
         curve.rewindTo(step);
     }
 
-    public synchronized void add(Curve.Point point) {
+    synchronized void add(Curve.Point point) {
         step = point.step();
         curve.add(point);
     }
 
-    public synchronized void add(EpochResult epoch) {
+    synchronized void add(EpochResult epoch) {
         epochs.add(epoch);
     }
 
-    public synchronized void set(List<RankFigures> now) {
+    synchronized void set(List<RankFigures> now) {
         ranks = now;
     }
 
-    public synchronized void end(RunRecord.State how, String why) {
+    synchronized void end(RunRecord.State how, String why) {
         state = how;
         problem = why;
         endedAt = System.nanoTime();
     }
 
-    public synchronized RunRecord now() {
+    synchronized RunRecord now() {
         return new RunRecord(
                 id,
                 Collections.unmodifiableMap(new LinkedHashMap<>(params)),

@@ -1,7 +1,6 @@
 package io.ringfire.internal.progress;
 
 import io.ringfire.internal.common.Threads;
-import io.ringfire.spark.TrainingListener;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Comparator;
@@ -14,7 +13,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One listener's thread and queue. Posting never waits: steps that are too many or too old are dropped, and nothing else. */
-public final class ListenerQueue {
+final class ListenerQueue {
     private static final Logger LOG = LoggerFactory.getLogger(ListenerQueue.class);
 
     static final int MAX_STEPS = 10_000;
@@ -23,9 +22,9 @@ public final class ListenerQueue {
     /** How long a listener has to notice an interrupt, and all that a cancelled fit waits. */
     private static final Duration GRACE = Duration.ofSeconds(1);
 
-    private record Event(long number, long postedAt, Consumer<TrainingListener> call) {}
+    private record Event(long number, long postedAt, Consumer<FitObserver> call) {}
 
-    private final TrainingListener listener;
+    private final FitObserver listener;
     private final LongSupplier nanos;
     private final Thread thread;
     private final Deque<Event> steps = new ArrayDeque<>();
@@ -35,7 +34,7 @@ public final class ListenerQueue {
     private boolean warned;
     private volatile long calledAt;
 
-    public ListenerQueue(TrainingListener listener, LongSupplier nanos) {
+    ListenerQueue(FitObserver listener, LongSupplier nanos) {
         this.listener = listener;
         this.nanos = nanos;
         thread = new Thread(this::run, "ringfire-listener");
@@ -43,18 +42,18 @@ public final class ListenerQueue {
         thread.start();
     }
 
-    public synchronized void postStep(TrainingListener.Figures step) {
+    synchronized void postStep(FitObserver.Figures step) {
         if (steps.size() == MAX_STEPS) {
             steps.remove();
         }
         add(steps, target -> target.onStep(step));
     }
 
-    public synchronized void post(Consumer<TrainingListener> call) {
+    synchronized void post(Consumer<FitObserver> call) {
         add(others, call);
     }
 
-    private synchronized void add(Deque<Event> queue, Consumer<TrainingListener> call) {
+    private synchronized void add(Deque<Event> queue, Consumer<FitObserver> call) {
         queue.add(new Event(posted++, nanos.getAsLong(), call));
         notifyAll();
     }
@@ -91,7 +90,7 @@ public final class ListenerQueue {
     }
 
     /** Waits until all is delivered, unless one call takes longer than {@code patience} or the fit is cancelled. */
-    public void close(Duration patience, boolean cancelled) {
+    void close(Duration patience, boolean cancelled) {
         long closedAt = nanos.getAsLong();
         synchronized (this) {
             closed = true;
@@ -126,11 +125,7 @@ public final class ListenerQueue {
     private synchronized void warnOnce(String problem, @Nullable Throwable cause) {
         if (!warned) {
             warned = true;
-            if (listener instanceof FitObserver observer) {
-                LOG.warn("{} {}", observer.name(), problem);
-            } else {
-                LOG.warn("The listener {} {}", listener.getClass().getName(), problem, cause);
-            }
+            LOG.warn("{} {}", listener.name(), problem, listener.runsUserCode() ? cause : null);
         }
     }
 }

@@ -13,6 +13,15 @@ import java.util.function.BiConsumer;
 public final class Metrics {
     private Metrics() {}
 
+    public static Map<String, Number> of(Curve.Point point) {
+        Map<String, Number> columns = new LinkedHashMap<>();
+        columns.put("step", point.step());
+        columns.put("loss", point.loss());
+        columns.put("learning_rate", point.learningRate());
+        columns.put("rows_per_second", point.rowsPerSecond());
+        return columns;
+    }
+
     public static Map<String, Number> of(EpochResult epoch) {
         Map<String, Number> fields = new LinkedHashMap<>();
         fields.put("epoch", epoch.epoch());

@@ -16,9 +16,8 @@ public final class BuiltInObservers {
      * Runs on the fit's thread before any row is staged, so a bad setting that is thrown here refuses the fit. Whatever
      * may wait, or needs closing, belongs in the observer's calls.
      */
-    public static List<FitObserver> of(SparkSession spark, Settings settings) {
-        List<FitObserver> observers = new ArrayList<>();
-        observers.addAll(Tracker.of(spark, settings));
+    public static List<FitObserver> of(SparkSession spark) {
+        List<FitObserver> observers = new ArrayList<>(Tracker.of(spark, Settings.of(spark)));
         FitBoard.observer(spark.sparkContext()).ifPresent(observers::add);
         return observers;
     }

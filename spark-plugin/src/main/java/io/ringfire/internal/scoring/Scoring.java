@@ -1,9 +1,9 @@
 package io.ringfire.internal.scoring;
 
 import io.ringfire.internal.cluster.Device;
+import io.ringfire.internal.cluster.DeviceOffer;
 import io.ringfire.internal.cluster.DeviceRequest;
 import io.ringfire.internal.cluster.Devices;
-import io.ringfire.internal.cluster.DeviceOffer;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.cuda.Gpu;

@@ -1,12 +1,12 @@
 package io.ringfire.internal.training;
 
-import io.ringfire.internal.progress.ProgressDispatcher;
 import static java.util.Objects.requireNonNull;
 
 import io.ringfire.internal.cluster.Cluster;
 import io.ringfire.internal.cluster.Device;
 import io.ringfire.internal.cluster.DeviceRequest;
 import io.ringfire.internal.cluster.Job;
+import io.ringfire.internal.cluster.JobFailedException;
 import io.ringfire.internal.cluster.JobListener;
 import io.ringfire.internal.cluster.RankFigures;
 import io.ringfire.internal.cluster.WorkerLostException;
@@ -15,18 +15,15 @@ import io.ringfire.internal.common.Threads;
 import io.ringfire.internal.compat.JobLabel;
 import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.model.Checkpoints;
-import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.progress.FitListener;
 import io.ringfire.internal.progress.Metrics;
-import io.ringfire.internal.progress.RunRecord;
+import io.ringfire.internal.progress.ProgressDispatcher;
 import io.ringfire.internal.train.run.EpochResult;
 import io.ringfire.internal.train.run.Progress;
 import io.ringfire.internal.train.run.Snapshot;
 import io.ringfire.internal.train.run.StepResult;
-import io.ringfire.internal.train.run.Stopping;
 import io.ringfire.internal.train.run.Timing;
 import io.ringfire.internal.weights.Weights;
-import io.ringfire.spark.TrainingException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -42,6 +39,9 @@ import org.slf4j.LoggerFactory;
 /** Launches a run, and after each lost executor launches it again from its last checkpoint. */
 final class Attempts {
     private static final Logger LOG = LoggerFactory.getLogger(Attempts.class);
+
+    /** What the successful attempt gave. {@code seconds} is its time as rank 0 measured it. */
+    record Outcome(Snapshot end, double seconds, int workers, Device device) {}
 
     private final SparkSession spark;
     private final Settings settings;
@@ -71,7 +71,7 @@ final class Attempts {
         ownsCheckpoints = run.checkpointing() != null && run.checkpointing().resume();
     }
 
-    Fit.Result run(Weights initial) {
+    Outcome launch(Weights initial) {
         int retries = settings.get(Settings.MAX_RETRIES);
         for (int attempt = 0; ; attempt++) {
             Snapshot start = (checkpoints != null && ownsCheckpoints
@@ -92,7 +92,7 @@ final class Attempts {
                 return attempt(attempt, workers, start);
             } catch (WorkerLostException e) {
                 if (attempt == retries) {
-                    throw new TrainingException(
+                    throw new JobFailedException(
                             "Training stopped: " + e.getMessage() + ", and the " + retries + " retries of "
                                     + Settings.MAX_RETRIES.key()
                                     + " are used up. See that executor's log; a container is often killed for its memory.",
@@ -120,53 +120,20 @@ final class Attempts {
         return slots - slots % stages;
     }
 
-    private Fit.Result attempt(int attempt, int workers, Snapshot start) {
+    private Outcome attempt(int attempt, int workers, Snapshot start) {
         Broadcast<byte[][]> state =
                 JavaSparkContext.fromSparkContext(spark.sparkContext()).broadcast(SnapshotCodec.pack(start));
         try {
-            Job job = new Job(spark, settings, options.device(), workers, new Watcher(workers, start.progress()));
+            Job job = new Job(spark, settings, options.device(), workers, new Monitor(workers, start.progress()));
             byte[][] encoded = JobLabel.during(
                     spark,
                     activity(attempt, workers, start.progress()),
                     () -> job.run(new TrainingWork(run, state), attempt).get(0));
-            Snapshot end = SnapshotCodec.unpack(encoded);
-            try {
-                end.weights().requireFit(run.spec().graph(), "the result");
-            } catch (BadInputException e) {
-                throw new TrainingException(
-                        "Training has diverged in its last step; lower the learning rate. " + e.getMessage(), e);
-            }
-            explainEnd(end.progress());
-            RunRecord record = dispatcher.finish();
-            TimeSpent.of(record.ranks()).ifPresent(time -> LOG.info("{}", time.describe()));
-            return new Fit.Result(
-                    new TrainedModel(run.model(), end.weights()),
-                    end.progress(),
-                    SnapshotCodec.runSeconds(encoded),
-                    workers,
-                    requireNonNull(device),
-                    record);
+            return new Outcome(SnapshotCodec.unpack(encoded), SnapshotCodec.runSeconds(encoded), workers, requireNonNull(device));
         } finally {
             if (!spark.sparkContext().isStopped()) {
                 Threads.despiteInterrupt(() -> state.destroy(false));
             }
-        }
-    }
-
-    private void explainEnd(Progress progress) {
-        Stopping stopping = run.spec().stopping();
-        if (progress.epochs().size() < run.spec().epochs()) {
-            LOG.info(
-                    "Stopped early after epoch {}, since the validation {} has had no new best for {} epochs",
-                    progress.epochs().size(),
-                    stopping.metric(),
-                    stopping.patience());
-        }
-        if (stopping.keepBest()) {
-            LOG.info(
-                    "The model has the weights of epoch {}, the best by validation {}",
-                    options.learning().bestEpoch(progress),
-                    stopping.metric());
         }
     }
 
@@ -185,11 +152,12 @@ final class Attempts {
                 attempt == 0 ? "" : " (retry " + attempt + ")");
     }
 
-    private final class Watcher implements JobListener {
+    /** Logs what the ranks of one attempt report, and passes it to the fit's subscribers. */
+    private final class Monitor implements JobListener {
         private final Progress progress;
         private final PerformanceAdvisor advisor;
 
-        Watcher(int workers, Progress progress) {
+        Monitor(int workers, Progress progress) {
             this.progress = progress;
             advisor = new PerformanceAdvisor(run.spec().placement(0, workers, run.stages()), run.stages(), LOG::info, LOG::warn);
         }
@@ -197,7 +165,8 @@ final class Attempts {
         @Override
         public void starting(DeviceRequest.Choice choice) {
             long rows = run.train().rows();
-            dispatcher.starting(new FitListener.Start(run.spec(), rows, run.spec().stepsPerEpoch(rows), progress, choice));
+            FitListener.Start start = new FitListener.Start(run.spec(), rows, run.spec().stepsPerEpoch(rows), progress, choice);
+            dispatcher.starting(start, RunParams.found(start));
             if (checkpoints != null) {
                 checkpoints.claim();
                 checkpoints.removeUnfinished();

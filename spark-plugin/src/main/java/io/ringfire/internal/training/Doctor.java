@@ -6,6 +6,7 @@ import io.ringfire.internal.backend.Backend;
 import io.ringfire.internal.cluster.Cluster;
 import io.ringfire.internal.cluster.DeviceRequest;
 import io.ringfire.internal.cluster.Job;
+import io.ringfire.internal.cluster.JobFailedException;
 import io.ringfire.internal.cluster.JobListener;
 import io.ringfire.internal.cluster.RankSession;
 import io.ringfire.internal.cluster.WorkerLostException;
@@ -18,7 +19,6 @@ import io.ringfire.internal.datasets.DataException;
 import io.ringfire.internal.train.SelfTest;
 import io.ringfire.internal.train.run.Collectives;
 import io.ringfire.internal.train.run.FaultyRankException;
-import io.ringfire.spark.TrainingException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -120,7 +120,7 @@ public final class Doctor {
         try {
             checks.add(new Check(subject, check, Status.OK, work.get()));
             return true;
-        } catch (BadInputException | DataException | TrainingException | FaultyRankException | WorkerLostException e) {
+        } catch (BadInputException | DataException | JobFailedException | FaultyRankException | WorkerLostException e) {
             checks.add(new Check(subject, check, Status.FAILED, String.valueOf(e.getMessage())));
             return false;
         }

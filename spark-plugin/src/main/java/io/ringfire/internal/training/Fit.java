@@ -1,16 +1,16 @@
 package io.ringfire.internal.training;
 
-import io.ringfire.internal.progress.ProgressDispatcher;
 import static io.ringfire.internal.common.BadInputException.require;
 import static java.util.Objects.requireNonNull;
 
-import io.ringfire.internal.cluster.Cluster;
 import io.ringfire.internal.cluster.Device;
+import io.ringfire.internal.cluster.JobFailedException;
+import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Resources;
 import io.ringfire.internal.compat.Folder;
+import io.ringfire.internal.compat.JobLabel;
 import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.compat.SparkInternals;
-import io.ringfire.internal.cuda.CudaBackend;
 import io.ringfire.internal.data.FolderSplit;
 import io.ringfire.internal.data.Inputs;
 import io.ringfire.internal.data.RowSet;
@@ -18,19 +18,20 @@ import io.ringfire.internal.data.StagingFolder;
 import io.ringfire.internal.datasets.Split;
 import io.ringfire.internal.graph.Cuts;
 import io.ringfire.internal.graph.Graph;
-import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.graph.Stages;
 import io.ringfire.internal.model.Checkpoints;
 import io.ringfire.internal.model.ModelSpec;
 import io.ringfire.internal.model.RunIdentity;
 import io.ringfire.internal.model.Task;
 import io.ringfire.internal.model.TrainedModel;
-import io.ringfire.internal.plan.Precision;
-import io.ringfire.internal.progress.Subscribers;
+import io.ringfire.internal.progress.ProgressDispatcher;
 import io.ringfire.internal.progress.RunRecord;
-import io.ringfire.internal.train.MemoryFootprint;
+import io.ringfire.internal.progress.Subscribers;
 import io.ringfire.internal.train.run.Progress;
+import io.ringfire.internal.train.run.Snapshot;
+import io.ringfire.internal.train.run.Stopping;
 import io.ringfire.internal.train.run.TrainingSpec;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -41,7 +42,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One fit, on the driver. Constructing it makes every check that needs no Spark job. */
+/**
+ * One fit, on the driver. The constructor makes the checks that need no Spark job. {@link #run} then checks the cluster,
+ * stages the rows, launches the workers, watches them and collects the model.
+ */
 public final class Fit {
     private static final Logger LOG = LoggerFactory.getLogger(Fit.class);
 
@@ -69,7 +73,7 @@ public final class Fit {
         stages = Cuts.of(
                 network.graph(), options.cutting().stages(), options.cutting().after());
         unscaledSpec().placement(0, options.workers(), stages.count());
-        splits.forEach(this::requireLikeTraining);
+        splits.forEach((name, rows) -> FitChecks.likeTraining(name, rows, train, network.graph()));
         options.learning().stopping().requireData(splits.keySet());
         initial = StartingWeights.of(
                 options.start(), network, options.learning().seed(), hadoop);
@@ -81,95 +85,48 @@ public final class Fit {
         return splits;
     }
 
-    private void requireLikeTraining(String name, RowSet rows) {
-        Map<String, Shape> own = Inputs.shapes(network.graph(), rows.layout());
-        Map<String, Shape> trained = Inputs.shapes(network.graph(), train.layout());
-        require(
-                own.equals(trained),
-                "the %s data has rows of %s, but the training data of %s",
-                name,
-                own.values(),
-                trained.values());
-        require(
-                rows.classNames().equals(train.classNames()),
-                "the %s data has other classes than the training data: %d of them against %d",
-                name,
-                rows.classNames().size(),
-                train.classNames().size());
-        require(
-                labelType(rows).equals(labelType(train)),
-                "the %s data has labels of %s, but the training data of %s",
-                name,
-                labelType(rows),
-                labelType(train));
-    }
-
-    private static String labelType(RowSet rows) {
-        return rows.layout()
-                .label()
-                .map(label -> label.type() + " " + label.shape())
-                .orElse("nothing");
-    }
-
-    /** The checks of the cluster and of paths, which need no data and take no time. */
-    public static void checkCluster(SparkSession spark, FitOptions options) {
-        Settings settings = Settings.of(spark);
-        Cluster.check(spark.sparkContext().getConf(), options.device(), options.workers());
-        SparkInternals.transport(spark.sparkContext().applicationId(), settings);
-        FitOptions.Checkpointing checkpointing = options.checkpointing();
-        if (checkpointing != null) {
-            Folder.at(SparkInternals.hadoop(spark).value(), checkpointing.folder())
-                    .requireWritable("choose another folder for checkpoints");
+    /** Returns or throws only after the subscribers have heard how the fit ended. */
+    public Result run(SparkSession spark, Subscribers subscribers) {
+        FitChecks.cluster(spark, options);
+        Duration patience = Settings.of(spark).get(Settings.LISTENER_TIMEOUT);
+        ProgressDispatcher progress = new ProgressDispatcher(subscribers, RunParams.asked(options, subscribers.params()), patience);
+        try {
+            Result result = JobLabel.during(spark, progress.id() + " stages its rows", () -> train(spark, progress));
+            progress.succeeded(result.model(), result.run());
+            return result;
+        } catch (Throwable e) {
+            progress.failed(e);
+            throw e;
+        } finally {
+            progress.close();
         }
     }
 
-    public Result run(SparkSession spark, Subscribers subscribers) {
-        checkCluster(spark, options);
-        return ProgressDispatcher.over(spark, options, subscribers, dispatcher -> train(spark, dispatcher));
-    }
-
-    private Result train(SparkSession spark, ProgressDispatcher dispatcher) {
+    private Result train(SparkSession spark, ProgressDispatcher progress) {
         Settings settings = Settings.of(spark);
-        Cluster.checkMemory(
-                spark.sparkContext().getConf(),
-                options.device(),
-                options.workers(),
-                () -> cpuWorkerBytes(settings),
-                this::gpuWorkerBytes);
-        SparkInternals.transport(spark.sparkContext().applicationId(), settings)
-                .cipherWarning()
-                .ifPresent(LOG::warn);
         try (Resources resources = new Resources()) {
-            Folder checkpoints = reserveCheckpoints(spark, resources);
-            StagingFolder staging = resources.own(new StagingFolder(spark, settings));
-            Map<String, FolderSplit> staged = new TreeMap<>();
-            splits.forEach((name, rows) -> staged.put(name, staging.stage(name, rows)));
-            staged.forEach(Fit::requireSomeWeight);
-            RunSpec run = describe(requireNonNull(staged.remove(Split.TRAIN)), staged);
+            // Check.
+            FitChecks.executors(spark, options, unscaledSpec(), stages, splits.values());
+            Folder folder = reserveCheckpoints(spark, resources);
+            // Stage.
+            RunSpec run = stage(resources.own(new StagingFolder(spark, settings)));
             if (!initial.note().isEmpty()) {
                 LOG.info("{}", initial.note());
             }
-            return new Attempts(
-                            spark,
-                            settings,
-                            options,
-                            run,
-                            checkpoints == null ? null : new Checkpoints(checkpoints, run.identity()),
-                            dispatcher)
-                    .run(initial.weights());
+            // Launch, and watch until an attempt succeeds.
+            Checkpoints checkpoints = folder == null ? null : new Checkpoints(folder, run.identity());
+            Attempts.Outcome outcome = new Attempts(spark, settings, options, run, checkpoints, progress).launch(initial.weights());
+            // Collect.
+            return collect(run, outcome, progress);
         }
     }
 
-    private static void requireSomeWeight(String name, FolderSplit rows) {
-        rows.layout()
-                .weight()
-                .ifPresent(weight -> require(
-                        rows.split().statistics(weight.name()).means().get(0) != 0,
-                        "every row of the %s data has the weight 0",
-                        name));
-    }
-
-    private RunSpec describe(FolderSplit rows, Map<String, FolderSplit> heldOut) {
+    /** Writes each split where workers can read it. The statistics of the staged rows complete the run's settings. */
+    private RunSpec stage(StagingFolder staging) {
+        Map<String, FolderSplit> heldOut = new TreeMap<>();
+        splits.forEach((name, split) -> heldOut.put(name, staging.stage(name, split)));
+        heldOut.forEach(FitChecks::someWeight);
+        FolderSplit rows = requireNonNull(heldOut.remove(Split.TRAIN));
         Graph graph = network.graph();
         Task task = scalings.withLabels(network.task(), rows, options.start().newHead());
         TrainingSpec spec = options.learning().spec(graph, task, scalings.ofInputs(graph, rows));
@@ -187,6 +144,36 @@ public final class Fit {
                 options.checkpointing());
     }
 
+    private Result collect(RunSpec run, Attempts.Outcome outcome, ProgressDispatcher progress) {
+        Snapshot end = outcome.end();
+        try {
+            end.weights().requireFit(run.spec().graph(), "the result");
+        } catch (BadInputException e) {
+            throw new JobFailedException("Training has diverged in its last step; lower the learning rate. " + e.getMessage(), e);
+        }
+        explainEnd(run, end.progress());
+        RunRecord record = progress.finish();
+        TimeSpent.of(record.ranks()).ifPresent(time -> LOG.info("{}", time.describe()));
+        return new Result(new TrainedModel(run.model(), end.weights()), end.progress(), outcome.seconds(), outcome.workers(), outcome.device(), record);
+    }
+
+    private void explainEnd(RunSpec run, Progress progress) {
+        Stopping stopping = run.spec().stopping();
+        if (progress.epochs().size() < run.spec().epochs()) {
+            LOG.info(
+                    "Stopped early after epoch {}, since the validation {} has had no new best for {} epochs",
+                    progress.epochs().size(),
+                    stopping.metric(),
+                    stopping.patience());
+        }
+        if (stopping.keepBest()) {
+            LOG.info(
+                    "The model has the weights of epoch {}, the best by validation {}",
+                    options.learning().bestEpoch(progress),
+                    stopping.metric());
+        }
+    }
+
     private @Nullable Folder reserveCheckpoints(SparkSession spark, Resources resources) {
         FitOptions.Checkpointing checkpointing = options.checkpointing();
         if (checkpointing == null) {
@@ -199,26 +186,6 @@ public final class Fit {
                 folder);
         resources.own(() -> IN_USE.remove(folder.toString()));
         return folder;
-    }
-
-    /** What a worker on the CPU holds outside the heap: its plan, and its share of the rows unless it streams them. */
-    private long cpuWorkerBytes(Settings settings) {
-        int replicas = options.workers() / stages.count();
-        long plan = new MemoryFootprint(unscaledSpec(), Precision.FP32, 1).bytes(stages, replicas);
-        long rows = splits.values().stream()
-                .mapToLong(split -> split.rows() * split.layout().width())
-                .sum();
-        long share = rows / replicas;
-        return plan + (share <= settings.get(Settings.DATA_MEMORY).orElse(Long.MAX_VALUE) ? share : 0);
-    }
-
-    /** What a worker on a GPU pins on the host. No precision exchanges more bytes than fp32. */
-    private long gpuWorkerBytes() {
-        return new MemoryFootprint(unscaledSpec(), Precision.FP32, 1)
-                .plans(stages, options.workers() / stages.count())
-                .mapToLong(CudaBackend::pinnedBytes)
-                .max()
-                .orElseThrow();
     }
 
     private TrainingSpec unscaledSpec() {

@@ -7,11 +7,11 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /** A fit's settings as strings, under the same names from the API and the command line. */
-public final class RunParams {
+final class RunParams {
     private RunParams() {}
 
     /** Takes each component of {@link FitOptions.Learning}, so that a new one cannot be forgotten. */
-    public static Map<String, String> asked(FitOptions options, Map<String, String> callers) {
+    static Map<String, String> asked(FitOptions options, Map<String, String> callers) {
         Map<String, String> params = new LinkedHashMap<>(callers);
         addComponents(options.learning(), params);
         params.putAll(options.start().describe());
@@ -35,7 +35,7 @@ public final class RunParams {
     }
 
     /** What is known only once the workers have met. */
-    public static Map<String, String> found(FitListener.Start start) {
+    static Map<String, String> found(FitListener.Start start) {
         Device first = start.choice().devices().get(0);
         Map<String, String> params = new LinkedHashMap<>();
         params.put("rows", String.valueOf(start.rows()));

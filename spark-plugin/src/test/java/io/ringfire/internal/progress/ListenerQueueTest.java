@@ -2,7 +2,6 @@ package io.ringfire.internal.progress;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.ringfire.spark.TrainingListener;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +19,7 @@ class ListenerQueueTest {
     private final Semaphore gate = new Semaphore(0);
     private final List<String> heard = new ArrayList<>();
 
-    private final TrainingListener listener = new TrainingListener() {
+    private final FitObserver listener = new FitObserver() {
         @Override
         public void onStep(Figures step) {
             heard.add("step " + step.step());
@@ -48,7 +47,7 @@ class ListenerQueueTest {
 
     private static void train(ListenerQueue queue, int steps, int stepsPerEpoch) {
         for (int step = 1; step <= steps; step++) {
-            TrainingListener.Figures figures = new TrainingListener.Figures("fit", 1, step, Map.of());
+            FitObserver.Figures figures = new FitObserver.Figures("fit", 1, step, Map.of());
             queue.postStep(figures);
             if (step % stepsPerEpoch == 0) {
                 queue.post(target -> target.onEpoch(figures));

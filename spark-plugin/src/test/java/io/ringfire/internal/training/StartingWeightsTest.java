@@ -7,12 +7,12 @@ import static io.ringfire.nn.Layers.sequential;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.compat.Folder;
 import io.ringfire.internal.data.ImageSteps;
 import io.ringfire.internal.data.LabelCodec;
 import io.ringfire.internal.datasets.ImageRule;
 import io.ringfire.internal.graph.Graph;
-import io.ringfire.internal.graph.GraphJson;
 import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.model.ModelSpec;
@@ -50,11 +50,11 @@ class StartingWeightsTest {
     @TempDir
     Path scratch;
 
-    private final Weights theirs = Weights.fresh(GraphJson.of(ONE.withClasses(5)), 99);
+    private final Weights theirs = Weights.fresh(Internals.graph(ONE.withClasses(5)), 99);
 
     private static ResolvedNetwork network(Network network, List<String> classes) {
         return new ResolvedNetwork(
-                GraphJson.of(network.withClasses(classes.size())), new Task.Classification(classes, 0), Map.of());
+                Internals.graph(network.withClasses(classes.size())), new Task.Classification(classes, 0), Map.of());
     }
 
     private String file(UnaryOperator<String> key) throws IOException {
@@ -74,7 +74,7 @@ class StartingWeightsTest {
     }
 
     private static Weights fresh(Network network) {
-        return Weights.fresh(GraphJson.of(network.withClasses(2)), SEED);
+        return Weights.fresh(Internals.graph(network.withClasses(2)), SEED);
     }
 
     private static WeightSource source(String file, String block, String... skipped) {
@@ -133,7 +133,7 @@ class StartingWeightsTest {
     @Test
     void aWarmStartMovesEachClassesRowAndNeedsOneInCommon() {
         ModelSpec spec = ModelSpec.classifier(
-                GraphJson.of(ONE.withClasses(5)),
+                Internals.graph(ONE.withClasses(5)),
                 List.of("a", "b", "c", "d", "e"),
                 0,
                 Map.of("x", Scaling.uniform(3, 0, 1)),
@@ -166,7 +166,7 @@ class StartingWeightsTest {
     void anImportIsToldAllThatAFitWouldFind() throws IOException {
         List<WeightSource> files = List.of(source(file(key -> key), ""));
         ImageSteps none = new ImageSteps(null, null, null, 0);
-        Graph five = GraphJson.of(ONE.withClasses(5));
+        Graph five = Internals.graph(ONE.withClasses(5));
         assertThat(new WeightImport(five, files, List.of(), none, "none")
                         .model(new Configuration())
                         .weights())
@@ -176,7 +176,7 @@ class StartingWeightsTest {
                         "must be told the scaling",
                         new WeightImport(five, files, List.of(), none, "imagenet"),
                         "does not suit the input 'x'",
-                        new WeightImport(GraphJson.of(ONE), files, List.of(), none, "none"),
+                        new WeightImport(Internals.graph(ONE), files, List.of(), none, "none"),
                         "must be told the classes",
                         new WeightImport(five, files, List.of("a", "b"), none, "none"),
                         "yields [5] for 2 classes",

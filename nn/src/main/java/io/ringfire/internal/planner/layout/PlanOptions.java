@@ -1,6 +1,5 @@
 package io.ringfire.internal.planner.layout;
 
-import io.ringfire.internal.planner.emit.Recomputation;
 import java.io.Serializable;
 
 /**
@@ -10,7 +9,7 @@ import java.io.Serializable;
  * @param bucketBytes a bucket of gradients leaves for the ring once it has grown to this size
  * @param checked false leaves out the search for NaN, so that a benchmark can tell what it costs
  * @param bf16Gradients whether the ring sums gradients in bf16, which halves its bytes
- * @param recomputeAboveBytes a step that would take more memory spends some traffic on {@link Recomputation}
+ * @param recomputeAboveBytes a step that would take more memory spends some traffic on {@code Recomputation}
  */
 public record PlanOptions(
         boolean fused, long bucketBytes, boolean checked, boolean bf16Gradients, long recomputeAboveBytes)

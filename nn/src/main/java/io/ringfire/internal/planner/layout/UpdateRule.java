@@ -2,14 +2,12 @@ package io.ringfire.internal.planner.layout;
 
 import static io.ringfire.internal.common.BadInputException.require;
 
-import io.ringfire.internal.common.Json;
 import io.ringfire.internal.common.MayBeAbsent;
 import io.ringfire.internal.graph.BatchNormOp;
 import io.ringfire.internal.graph.ConvolutionOp;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Node;
 import io.ringfire.internal.graph.Parameter;
-import io.ringfire.nn.Optimizer;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -20,7 +18,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The settings behind an {@link Optimizer}, and its stored form.
+ * The settings behind an {@code Optimizer}, and its stored form.
  *
  * @param moments Adam's settings; absent, they are the usual ones
  */
@@ -141,11 +139,6 @@ public record UpdateRule(
         if (kind != Kind.SGD && moments == null) {
             moments = Moments.DEFAULT;
         }
-    }
-
-    /** The rule behind the public class, which keeps it to itself. */
-    public static UpdateRule of(Optimizer optimizer) {
-        return Json.read(optimizer.toJson(), UpdateRule.class, "the optimizer");
     }
 
     /** What it keeps for each weight, by PyTorch's names. */

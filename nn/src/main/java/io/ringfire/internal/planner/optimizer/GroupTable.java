@@ -6,8 +6,8 @@ import io.ringfire.internal.plan.Expr;
 import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.View;
-import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.StateLayout;
+import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.UpdateRule;
 import java.util.Arrays;
 

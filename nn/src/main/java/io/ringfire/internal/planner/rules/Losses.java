@@ -13,18 +13,17 @@ import io.ringfire.internal.plan.View;
 import io.ringfire.internal.planner.emit.Emitter;
 import io.ringfire.internal.planner.emit.Probes;
 import io.ringfire.internal.planner.emit.Value;
-import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.Objective;
+import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.StepReport;
 import io.ringfire.internal.planner.layout.StoredRows;
 import io.ringfire.internal.planner.layout.Totals;
-import io.ringfire.internal.planner.optimizer.Update;
 import java.util.List;
 import java.util.function.BiFunction;
 
 /**
  * Plans an {@link Objective} on a pass's output. The gradient is that of the weighted sum over the batch's rows,
- * divided by their number; the sum of the weights is known only later, so {@link Update} corrects for it.
+ * divided by their number; the sum of the weights is known only later, so {@code Update} corrects for it.
  */
 public final class Losses {
     /** Over one row: the loss and the objective's two terms, and over the output: the loss's gradient. */

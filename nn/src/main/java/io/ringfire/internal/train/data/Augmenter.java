@@ -1,9 +1,6 @@
 package io.ringfire.internal.train.data;
 
-import static io.ringfire.internal.common.BadInputException.require;
-
 import io.ringfire.internal.common.CounterRandom;
-import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.plan.GatherStep;
 import io.ringfire.internal.planner.layout.StepInputs;
@@ -21,7 +18,7 @@ public record Augmenter(
         CounterRandom random,
         CounterRandom keys) {
     public static Augmenter of(TrainingSpec spec, Optional<ImageCrops> crops) {
-        List<Shape> images = images(spec.graph());
+        List<Shape> images = spec.graph().imageShapes();
         CounterRandom seeded = new CounterRandom(spec.seed());
         return new Augmenter(
                 spec.augmentation(),
@@ -30,33 +27,6 @@ public record Augmenter(
                 crops,
                 seeded.fork("augmentation"),
                 seeded.fork("dropout"));
-    }
-
-    public static void requireFit(Augmentation augmentation, Graph graph) {
-        List<Shape> images = images(graph);
-        require(
-                !images.isEmpty() || augmentation.equals(Augmentation.none()),
-                "augmentation needs an input of [channels, height, width]; turn it off, or use the recipe 'plain'");
-        for (Shape image : images) {
-            int side = Math.min(image.height(), image.width());
-            require(
-                    augmentation.cropPadding() < side,
-                    "a crop padding of %d is too much for images of %s",
-                    augmentation.cropPadding(),
-                    image);
-            require(
-                    augmentation.cutout() <= side,
-                    "a cutout of %d does not fit images of %s",
-                    augmentation.cutout(),
-                    image);
-        }
-    }
-
-    private static List<Shape> images(Graph graph) {
-        return graph.inputs().stream()
-                .map(graph::shape)
-                .filter(shape -> shape.rank() == 3)
-                .toList();
     }
 
     public void draw(StepInputs stepInputs, int slot, int epoch, long row) {

@@ -1,8 +1,8 @@
 package io.ringfire.internal.train.data;
 
 import io.ringfire.internal.backend.Workspace;
-import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.Placement;
+import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.UpdateRule;
 import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.TrainingSpec;

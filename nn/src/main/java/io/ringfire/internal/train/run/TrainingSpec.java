@@ -2,6 +2,7 @@ package io.ringfire.internal.train.run;
 
 import static io.ringfire.internal.common.BadInputException.require;
 
+import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.graph.Shape;
@@ -13,12 +14,11 @@ import io.ringfire.internal.planner.layout.Objective;
 import io.ringfire.internal.planner.layout.Placement;
 import io.ringfire.internal.planner.layout.StateLayout;
 import io.ringfire.internal.planner.layout.StepSpec;
-import io.ringfire.internal.planner.layout.UpdateRule;
-import io.ringfire.internal.train.data.Augmenter;
 import io.ringfire.nn.Augmentation;
 import io.ringfire.nn.Optimizer;
 import io.ringfire.nn.Schedule;
 import java.io.Serializable;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 
@@ -95,9 +95,9 @@ public record TrainingSpec(
         require(
                 StateLayout.hasWeightsToTrain(graph),
                 "the network has nothing to train: its layers are frozen or have no weights");
-        UpdateRule.of(descent.optimizer()).requireFit(graph);
+        Internals.rule(descent.optimizer()).requireFit(graph);
         stopping.requireFit(objective);
-        Augmenter.requireFit(augmentation, graph);
+        requireFit(augmentation, graph);
     }
 
     /** A classifier's run with nothing special to it, as tests of a device and benchmarks need. */
@@ -173,7 +173,7 @@ public record TrainingSpec(
 
     public StepSpec training() {
         return new StepSpec(
-                UpdateRule.of(descent.optimizer()),
+                Internals.rule(descent.optimizer()),
                 descent.maxGradientNorm(),
                 objective,
                 batching.normGroupSize(),
@@ -189,5 +189,25 @@ public record TrainingSpec(
                 rows,
                 size);
         return batching.dropLast() ? rows / size : (rows + size - 1) / size;
+    }
+
+    private static void requireFit(Augmentation augmentation, Graph graph) {
+        List<Shape> images = graph.imageShapes();
+        require(
+                !images.isEmpty() || augmentation.equals(Augmentation.none()),
+                "augmentation needs an input of [channels, height, width]; turn it off, or use the recipe 'plain'");
+        for (Shape image : images) {
+            int side = Math.min(image.height(), image.width());
+            require(
+                    augmentation.cropPadding() < side,
+                    "a crop padding of %d is too much for images of %s",
+                    augmentation.cropPadding(),
+                    image);
+            require(
+                    augmentation.cutout() <= side,
+                    "a cutout of %d does not fit images of %s",
+                    augmentation.cutout(),
+                    image);
+        }
     }
 }

@@ -1,5 +1,2 @@
 /** A run's settings and results, its interfaces to the other ranks and the driver, and the execution of one plan. */
-@NullMarked
 package io.ringfire.internal.train.run;
-
-import org.jspecify.annotations.NullMarked;

@@ -2,25 +2,23 @@ package io.ringfire.internal.report.html;
 
 import static java.util.Objects.requireNonNull;
 
+import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.progress.FitObserver;
-import io.ringfire.internal.progress.PerFit;
 import io.ringfire.internal.progress.RunRecord;
-import io.ringfire.spark.TrainingListener;
-import io.ringfire.spark.TrainingSummary;
 import java.time.Duration;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Draws each fit in the paragraph that runs it, and redraws it there about once a second. */
-public final class LiveProgress implements PerFit {
+public final class LiveProgress {
     private static final Duration PAUSE = Duration.ofSeconds(1);
 
     /** For fits on threads of their own, such as a {@code CrossValidator}'s. */
     private final ZeppelinParagraph madeIn = ZeppelinParagraph.require(
             "elsewhere, watch the Ringfire tab of Spark's UI, or give setListeners a TrainingListener of your own");
 
-    @Override
+    /** Call it on the thread of the fit, as the fit begins. */
     public FitObserver forThisFit() {
         return new Drawing(ZeppelinParagraph.current().orElse(madeIn).addResult());
     }
@@ -47,12 +45,12 @@ public final class LiveProgress implements PerFit {
         }
 
         @Override
-        public void onStart(TrainingListener.Start start) {
+        public void onStart(RunRecord run) {
             draw();
         }
 
         @Override
-        public void onStep(TrainingListener.Figures step) {
+        public void onStep(Figures step) {
             if (!stepped || System.nanoTime() - drawnAt > PAUSE.toNanos()) {
                 stepped = true;
                 draw();
@@ -60,12 +58,12 @@ public final class LiveProgress implements PerFit {
         }
 
         @Override
-        public void onEpoch(TrainingListener.Figures epoch) {
+        public void onEpoch(Figures epoch) {
             onStep(epoch);
         }
 
         @Override
-        public void onEnd(TrainingSummary summary) {
+        public void onEnd(TrainedModel model, RunRecord run) {
             draw();
         }
 

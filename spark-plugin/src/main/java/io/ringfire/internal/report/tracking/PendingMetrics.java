@@ -3,7 +3,6 @@ package io.ringfire.internal.report.tracking;
 import io.ringfire.internal.progress.Curve;
 import io.ringfire.internal.progress.Metrics;
 import io.ringfire.internal.progress.RunRecord;
-import io.ringfire.internal.progress.RunSummary;
 import io.ringfire.internal.train.run.EpochResult;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -29,7 +28,7 @@ final class PendingMetrics {
                     && point.count() < curve.get(0).count();
             if (point.step() > lastStep && !growing) {
                 lastStep = point.step();
-                add("step/", lastStep, RunSummary.columns(point), now);
+                add("step/", lastStep, Metrics.of(point), now);
             }
         }
         for (EpochResult epoch : run.epochs()) {

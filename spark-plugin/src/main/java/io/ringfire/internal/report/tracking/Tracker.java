@@ -9,7 +9,6 @@ import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.progress.FitObserver;
 import io.ringfire.internal.progress.RunRecord;
-import io.ringfire.spark.TrainingSummary;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -92,12 +91,8 @@ public final class Tracker implements FitObserver {
     }
 
     @Override
-    public void onModel(TrainedModel trained) {
+    public void onEnd(TrainedModel trained, RunRecord run) {
         model = sink.takesModel() ? trained : null;
-    }
-
-    @Override
-    public void onEnd(TrainingSummary summary) {
         Thread own = thread;
         if (!awaitEnd() && own != null) {
             // The fit waits no longer, so the model is given up, and the run is still ended.

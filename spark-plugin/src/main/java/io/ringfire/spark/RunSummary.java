@@ -1,10 +1,10 @@
-package io.ringfire.internal.progress;
+package io.ringfire.spark;
 
 import static java.util.Objects.requireNonNull;
 
 import io.ringfire.internal.common.BadInputException;
-import io.ringfire.spark.TrainingSummary;
-import java.util.LinkedHashMap;
+import io.ringfire.internal.progress.Metrics;
+import io.ringfire.internal.progress.RunRecord;
 import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.Dataset;
@@ -16,9 +16,9 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** A finished fit as DataFrames, of the given session or else the active one. */
-public record RunSummary(@Nullable SparkSession spark, RunRecord run) implements TrainingSummary {
+record RunSummary(@Nullable SparkSession spark, RunRecord run) implements TrainingSummary {
     /** {@code run} is null for a model that was loaded. */
-    public static RunSummary of(@Nullable RunRecord run) {
+    static RunSummary of(@Nullable RunRecord run) {
         if (run == null) {
             throw new BadInputException(
                     "this model has no summary, since it was loaded and not trained here; hasSummary() tells");
@@ -58,7 +58,7 @@ public record RunSummary(@Nullable SparkSession spark, RunRecord run) implements
     }
 
     /** One column of {@link #history}. */
-    public double[] column(String metric) {
+    double[] column(String metric) {
         List<Map<String, Number>> epochs =
                 run.epochs().stream().map(Metrics::of).toList();
         Map<String, Number> last = epochs.get(epochs.size() - 1);
@@ -75,17 +75,8 @@ public record RunSummary(@Nullable SparkSession spark, RunRecord run) implements
         return frame(
                 StructType.fromDDL("step long, loss double, learning_rate double, rows_per_second double"),
                 run.curve().stream()
-                        .map(point -> RowFactory.create(columns(point).values().toArray()))
+                        .map(point -> RowFactory.create(Metrics.of(point).values().toArray()))
                         .toList());
-    }
-
-    public static Map<String, Number> columns(Curve.Point point) {
-        Map<String, Number> columns = new LinkedHashMap<>();
-        columns.put("step", point.step());
-        columns.put("loss", point.loss());
-        columns.put("learning_rate", point.learningRate());
-        columns.put("rows_per_second", point.rowsPerSecond());
-        return columns;
     }
 
     @Override

@@ -1,0 +1,32 @@
+package io.ringfire.internal.access;
+
+import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.planner.layout.UpdateRule;
+import io.ringfire.nn.Network;
+import io.ringfire.nn.Optimizer;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+
+/** Reads the private field behind a public class. A getter would become part of the public API. */
+public final class Internals {
+    private static final VarHandle GRAPH = field(Network.class, "graph", Graph.class);
+    private static final VarHandle RULE = field(Optimizer.class, "rule", UpdateRule.class);
+
+    private Internals() {}
+
+    public static Graph graph(Network network) {
+        return (Graph) GRAPH.get(network);
+    }
+
+    public static UpdateRule rule(Optimizer optimizer) {
+        return (UpdateRule) RULE.get(optimizer);
+    }
+
+    private static VarHandle field(Class<?> owner, String name, Class<?> type) {
+        try {
+            return MethodHandles.privateLookupIn(owner, MethodHandles.lookup()).findVarHandle(owner, name, type);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError(owner + " has no field " + name, e);
+        }
+    }
+}
