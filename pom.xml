@@ -31,7 +31,6 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>17</maven.compiler.release>
     <spark.version>3.5.5</spark.version>
-    <spark.jackson.version>2.15.2</spark.jackson.version>
     <scala.version>2.12.18</scala.version>
     <hadoop.version>3.3.4</hadoop.version>
     <!-- Tests with these JUnit tags need more than a JDK; the "full" profile runs them. -->
@@ -49,16 +48,13 @@
         <type>pom</type>
         <scope>import</scope>
       </dependency>
+      <!-- Spark's own version, since the unit tests and bin/ringfire have one Jackson for both. The jar relocates its copy. -->
       <dependency>
-        <groupId>com.google.code.gson</groupId>
-        <artifactId>gson</artifactId>
-        <version>2.13.2</version>
-        <exclusions>
-          <exclusion>
-            <groupId>com.google.errorprone</groupId>
-            <artifactId>error_prone_annotations</artifactId>
-          </exclusion>
-        </exclusions>
+        <groupId>com.fasterxml.jackson</groupId>
+        <artifactId>jackson-bom</artifactId>
+        <version>2.15.2</version>
+        <type>pom</type>
+        <scope>import</scope>
       </dependency>
       <dependency>
         <groupId>org.slf4j</groupId>

@@ -16,8 +16,9 @@
 
   <dependencies>
     <dependency>
-      <groupId>com.google.code.gson</groupId>
-      <artifactId>gson</artifactId>
+      <groupId>io.ringfire</groupId>
+      <artifactId>ringfire-nn</artifactId>
+      <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.hadoop</groupId>
@@ -102,7 +103,6 @@
                   <include>org.apache.commons:*</include>
                   <include>commons-codec:*</include>
                   <include>commons-io:*</include>
-                  <include>com.fasterxml.jackson.*:*</include>
                   <include>com.google.flatbuffers:*</include>
                 </includes>
               </artifactSet>
@@ -114,10 +114,6 @@
                 <relocation>
                   <pattern>org.apache.commons</pattern>
                   <shadedPattern>io.ringfire.shaded.org.apache.commons</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>com.fasterxml.jackson</pattern>
-                  <shadedPattern>io.ringfire.shaded.com.fasterxml.jackson</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>com.google.flatbuffers</pattern>

@@ -10,17 +10,6 @@
   <artifactId>ringfire</artifactId>
   <description>The Spark ML stages and the command line, with all other modules in one jar.</description>
 
-  <!-- Spark's own version; Maven would take an older one from Avro. -->
-  <dependencyManagement>
-    <dependencies>
-      <dependency>
-        <groupId>com.fasterxml.jackson.core</groupId>
-        <artifactId>jackson-core</artifactId>
-        <version>${spark.jackson.version}</version>
-      </dependency>
-    </dependencies>
-  </dependencyManagement>
-
   <dependencies>
     <dependency>
       <groupId>io.ringfire</groupId>
@@ -152,7 +141,7 @@
               <artifactSet>
                 <includes>
                   <include>io.ringfire:*</include>
-                  <include>com.google.code.gson:gson</include>
+                  <include>com.fasterxml.jackson.core:*</include>
                   <include>info.picocli:picocli</include>
                   <include>net.java.dev.jna:jna</include>
                   <include>org.jcuda:*</include>
@@ -161,8 +150,8 @@
               </artifactSet>
               <relocations>
                 <relocation>
-                  <pattern>com.google.gson</pattern>
-                  <shadedPattern>io.ringfire.shaded.com.google.gson</shadedPattern>
+                  <pattern>com.fasterxml.jackson</pattern>
+                  <shadedPattern>io.ringfire.shaded.com.fasterxml.jackson</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>picocli</pattern>
@@ -180,6 +169,12 @@
                   <resource>META-INF/LICENSE</resource>
                   <file>${project.basedir}/../LICENSE</file>
                 </transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.ApacheNoticeResourceTransformer">
+                  <projectName>Ringfire</projectName>
+                  <!-- The default would give Ringfire's copyright to the Apache Software Foundation. -->
+                  <copyright>Ringfire</copyright>
+                </transformer>
               </transformers>
               <filters>
                 <filter>
@@ -187,7 +182,7 @@
                   <excludes>
                     <exclude>**/module-info.class</exclude>
                     <exclude>META-INF/native-image/**</exclude>
-                    <exclude>META-INF/proguard/**</exclude>
+                    <exclude>META-INF/versions/**</exclude>
                     <exclude>META-INF/MANIFEST.MF</exclude>
                     <!-- Bindings that Ringfire does not call. -->
                     <exclude>**/libjnidnnl.so</exclude>
@@ -201,6 +196,12 @@
                 <!-- It would pass for the licence of the whole jar. META-INF/THIRD-PARTY names JNA's. -->
                 <filter>
                   <artifact>net.java.dev.jna:jna</artifact>
+                  <excludes>
+                    <exclude>META-INF/LICENSE</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <artifact>com.fasterxml.jackson.core:*</artifact>
                   <excludes>
                     <exclude>META-INF/LICENSE</exclude>
                   </excludes>

@@ -18,17 +18,6 @@
     <zeppelin.version>0.11.1</zeppelin.version>
   </properties>
 
-  <!-- Spark's own version; Maven would take an older one from Avro. -->
-  <dependencyManagement>
-    <dependencies>
-      <dependency>
-        <groupId>com.fasterxml.jackson.core</groupId>
-        <artifactId>jackson-core</artifactId>
-        <version>${spark.jackson.version}</version>
-      </dependency>
-    </dependencies>
-  </dependencyManagement>
-
   <dependencies>
     <!-- Without its dependencies: whatever the tests need of them must be in the jar. -->
     <dependency>

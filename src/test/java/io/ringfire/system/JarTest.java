@@ -42,7 +42,7 @@ class JarTest {
         assertThat(text("META-INF/licenses/GCC-exception-3.1")).contains("GCC RUNTIME LIBRARY EXCEPTION");
         assertThat(text("META-INF/licenses/oneDNN")).contains("Intel Corporation", "XByak");
         assertThat(text("META-INF/licenses/libffi")).contains("Anthony Green");
-        assertThat(text("META-INF/THIRD-PARTY")).contains("JCuda", "JNA", "oneDNN", "libgomp", "Gson", "picocli");
+        assertThat(text("META-INF/THIRD-PARTY")).contains("JCuda", "JNA", "oneDNN", "libgomp", "Jackson", "picocli");
     }
 
     @Test

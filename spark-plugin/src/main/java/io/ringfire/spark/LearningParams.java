@@ -1,6 +1,5 @@
 package io.ringfire.spark;
 
-import com.google.gson.JsonParser;
 import io.ringfire.internal.common.Json;
 import io.ringfire.nn.Augmentation;
 import io.ringfire.nn.Optimizer;
@@ -26,7 +25,7 @@ public sealed interface LearningParams<S> extends Params permits NetworkEstimato
                 "recipe",
                 "defaults for the optimizer, schedule, augmentation, scaling, epochs, batch size and rate",
                 value -> Json.write(value.name()),
-                json -> Recipe.named(JsonParser.parseString(json).getAsString()));
+                json -> Recipe.named(Json.parseValue(json, "the recipe").asText()));
     }
 
     default Recipe getRecipe() {

@@ -1,38 +1,46 @@
 package io.ringfire.spark;
 
-import com.google.gson.JsonObject;
-import com.google.gson.JsonParser;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.compat.Folder;
+import io.ringfire.internal.compat.ScalaInterop;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
 import org.apache.spark.ml.param.Param;
 import org.apache.spark.ml.param.Params;
+import scala.Option;
 
-/** The one line of JSON by which Spark ML knows a saved stage: its class, its uid and the params that were set. */
-record StageMetadata(String uid, JsonObject params) {
+/**
+ * The one line of JSON by which Spark ML knows a saved stage: its class, its uid, the params that were set, and the
+ * defaults at the time. A loaded stage keeps those defaults, so a later release cannot change its behaviour through them.
+ */
+record StageMetadata(String uid, JsonNode params, JsonNode defaults) {
     private static final String FOLDER = "metadata";
     private static final String FILE = "part-00000";
 
     static void write(Params stage, Folder folder, String sparkVersion) {
-        JsonObject params = new JsonObject();
-        for (Param<?> param : stage.params()) {
-            if (stage.isSet(param)) {
-                params.add(param.name(), JsonParser.parseString(encode(stage, param)));
-            }
-        }
-        JsonObject metadata = new JsonObject();
-        metadata.addProperty("class", stage.getClass().getName());
-        metadata.addProperty("timestamp", System.currentTimeMillis());
-        metadata.addProperty("sparkVersion", sparkVersion);
-        metadata.addProperty("uid", stage.uid());
-        metadata.add("paramMap", params);
-        metadata.add("defaultParamMap", new JsonObject());
+        Map<String, Object> metadata = new LinkedHashMap<>();
+        metadata.put("class", stage.getClass().getName());
+        metadata.put("timestamp", System.currentTimeMillis());
+        metadata.put("sparkVersion", sparkVersion);
+        metadata.put("uid", stage.uid());
+        metadata.put("paramMap", encode(stage, stage::get));
+        metadata.put("defaultParamMap", encode(stage, stage::getDefault));
         folder.child(FOLDER).writeText(FILE, Json.write(metadata) + "\n");
     }
 
-    private static <T> String encode(Params stage, Param<T> param) {
-        return param.jsonEncode(stage.getOrDefault(param));
+    private static Map<String, JsonNode> encode(Params stage, Function<Param<Object>, Option<Object>> values) {
+        Map<String, JsonNode> encoded = new LinkedHashMap<>();
+        for (Param<?> each : stage.params()) {
+            Param<Object> param = stage.getParam(each.name());
+            ScalaInterop.toOptional(values.apply(param)).ifPresent(value -> encoded.put(param.name(), Json.parseValue(param.jsonEncode(value), param.name())));
+        }
+        return encoded;
     }
 
     /** Empty for a folder that Spark ML did not write. */
@@ -41,26 +49,31 @@ record StageMetadata(String uid, JsonObject params) {
             return Optional.empty();
         }
         String what = folder.child(FOLDER).child(FILE).toString();
-        JsonObject metadata = Json.parse(folder.child(FOLDER).readText(FILE), what);
+        ObjectNode metadata = Json.parse(folder.child(FOLDER).readText(FILE), what);
         BadInputException.require(
                 metadata.has("class") && metadata.has("uid") && metadata.has("paramMap"),
                 "%s is not Spark ML's metadata",
                 what);
-        String stored = metadata.get("class").getAsString();
+        String stored = metadata.get("class").asText();
         BadInputException.require(
                 stored.equals(type.getName()), "%s holds a %s, not a %s", folder, stored, type.getName());
-        return Optional.of(new StageMetadata(metadata.get("uid").getAsString(), metadata.getAsJsonObject("paramMap")));
+        return Optional.of(new StageMetadata(metadata.get("uid").asText(), metadata.get("paramMap"), metadata.path("defaultParamMap")));
     }
 
     <P extends Params> P applyTo(P stage) {
-        params.entrySet().forEach(entry -> {
+        decode(defaults, stage, stage::setDefault);
+        decode(params, stage, stage::set);
+        return stage;
+    }
+
+    private static void decode(JsonNode values, Params stage, BiConsumer<Param<Object>, Object> setter) {
+        values.properties().forEach(entry -> {
             BadInputException.require(
                     stage.hasParam(entry.getKey()),
                     "the saved param '%s' is not one that this Ringfire knows; upgrade Ringfire",
                     entry.getKey());
             Param<Object> param = stage.getParam(entry.getKey());
-            stage.set(param, param.jsonDecode(Json.write(entry.getValue())));
+            setter.accept(param, param.jsonDecode(Json.write(entry.getValue())));
         });
-        return stage;
     }
 }

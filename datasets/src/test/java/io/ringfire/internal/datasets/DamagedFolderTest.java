@@ -114,11 +114,11 @@ class DamagedFolderTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             "version":1       | "version":2                 | _ringfire.json has format version 2
-            "version":1       | "version":"1"               | $.version is "1", not a finite number
-            ringfire-folder   | other                       | $.format is "other"
-            "raw"             | "png"                       | $.columns[0].encoding is "png"
+            "version":1       | "version":"1"               | it is "1", not a whole number
+            ringfire-folder   | other                       | its "format" field is "other"
+            "raw"             | "png"                       | "columns[0].encoding" is "png", which is not one of [raw]
             "uint8"           | "float16"                   | not one of [uint8, float32, int32]
-            "classNames"      | "names"                     | $.classNames is missing
+            "classNames"      | "names"                     | the field "classNames" is missing
             "splits":{        | "splits":[                  | _ringfire.json is not valid JSON
             [2,3,3]           | [2,99999,99999]             | shape [2, 99999, 99999]
             [2,3,3]           | [3,3,2]                     | each of the 3 channels of 'image'

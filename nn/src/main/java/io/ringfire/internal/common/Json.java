@@ -1,257 +1,185 @@
 package io.ringfire.internal.common;
 
 import static io.ringfire.internal.common.BadInputException.require;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import com.google.gson.Gson;
-import com.google.gson.GsonBuilder;
-import com.google.gson.JsonElement;
-import com.google.gson.JsonObject;
-import com.google.gson.JsonParseException;
-import com.google.gson.JsonParser;
-import com.google.gson.Strictness;
-import com.google.gson.TypeAdapter;
-import com.google.gson.TypeAdapterFactory;
-import com.google.gson.reflect.TypeToken;
-import com.google.gson.stream.JsonReader;
-import com.google.gson.stream.JsonWriter;
+import com.fasterxml.jackson.annotation.JsonAutoDetect;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
+import com.fasterxml.jackson.annotation.PropertyAccessor;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonLocation;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.filter.FilteringParserDelegate;
+import com.fasterxml.jackson.core.filter.JsonPointerBasedFilter;
+import com.fasterxml.jackson.core.filter.TokenFilter;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import com.fasterxml.jackson.core.util.DefaultIndenter;
+import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
+import com.fasterxml.jackson.core.JsonpCharacterEscapes;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.MapperFeature;
+import com.fasterxml.jackson.databind.ObjectReader;
+import com.fasterxml.jackson.databind.ObjectWriter;
+import com.fasterxml.jackson.databind.SerializationFeature;
+import com.fasterxml.jackson.databind.exc.MismatchedInputException;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
-import java.io.StringReader;
-import java.lang.reflect.ParameterizedType;
-import java.lang.reflect.RecordComponent;
-import java.lang.reflect.Type;
-import java.util.ArrayDeque;
-import java.util.Arrays;
-import java.util.Deque;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
 
-/** Maps records to JSON and back. Unlike plain Gson it refuses unknown and missing fields. */
+/**
+ * Maps records to JSON and back. Reading refuses what could be misread: a field that is unknown, missing or repeated, and
+ * a value of another type. Checkpoints hold digests of compact output, so that output must never change.
+ */
 public final class Json {
-    private static final Gson GSON = new GsonBuilder()
-            .setStrictness(Strictness.STRICT)
-            .disableHtmlEscaping()
-            .registerTypeAdapterFactory(new StrictRecords())
-            .create();
-    private static final Gson PRETTY = GSON.newBuilder().setPrettyPrinting().create();
+    private static final JsonMapper MAPPER = JsonMapper.builder()
+            .visibility(PropertyAccessor.IS_GETTER, JsonAutoDetect.Visibility.NONE)
+            .defaultPropertyInclusion(JsonInclude.Value.construct(JsonInclude.Include.NON_NULL, JsonInclude.Include.NON_NULL))
+            .defaultSetterInfo(JsonSetter.Value.forContentNulls(Nulls.FAIL))
+            .disable(SerializationFeature.FAIL_ON_EMPTY_BEANS)
+            .disable(JsonWriteFeature.WRITE_HEX_UPPER_CASE)
+            .disable(MapperFeature.ALLOW_COERCION_OF_SCALARS)
+            .disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT)
+            .enable(DeserializationFeature.FAIL_ON_NUMBERS_FOR_ENUMS, DeserializationFeature.FAIL_ON_READING_DUP_TREE_KEY)
+            .addModule(new RecordFields())
+            .build();
+    private static final ObjectWriter COMPACT = MAPPER.writer(JsonpCharacterEscapes.instance());
+    public static final ObjectWriter PRETTY = COMPACT.with(new TwoSpaces());
 
     private Json() {}
 
     public static String write(Object value) {
-        return GSON.toJson(value);
+        return write(value, COMPACT);
     }
 
     public static String writePretty(Object value) {
-        return PRETTY.toJson(value) + "\n";
+        return writePretty(value, PRETTY);
     }
 
-    public static JsonObject toTree(Object value) {
-        return GSON.toJsonTree(value).getAsJsonObject();
+    /** For a format that needs {@link #PRETTY} with other features. */
+    public static String writePretty(Object value, ObjectWriter writer) {
+        // Jackson puts a space in an empty list or object.
+        return write(value, writer).replaceAll("(?m)([\\[{]) ([\\]}],?)$", "$1$2") + "\n";
+    }
+
+    private static String write(Object value, ObjectWriter writer) {
+        try {
+            return writer.writeValueAsString(value);
+        } catch (JsonProcessingException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    public static ObjectNode toTree(Object value) {
+        return MAPPER.valueToTree(value);
     }
 
     /** Parses a JSON object; {@code what} names the text in messages. */
-    public static JsonObject parse(String text, String what) {
-        JsonElement tree;
-        try {
-            tree = GSON.fromJson(text, JsonElement.class);
-        } catch (JsonParseException e) {
-            Matcher place = Pattern.compile("line \\d+ column \\d+").matcher(String.valueOf(e.getMessage()));
-            throw new BadInputException(what + " is not valid JSON" + (place.find() ? " at " + place.group() : ""), e);
+    public static ObjectNode parse(String text, String what) {
+        if (parseValue(text, what) instanceof ObjectNode object) {
+            return object;
         }
-        if (tree == null || !tree.isJsonObject()) {
-            throw new BadInputException(what + " is not a JSON object");
-        }
-        try {
-            requireDistinctKeys(new JsonReader(new StringReader(text)), what);
-        } catch (IOException e) {
-            throw new IllegalStateException("text that has been parsed cannot be read", e);
-        }
-        return tree.getAsJsonObject();
+        throw new BadInputException(what + " is not a JSON object");
     }
 
-    /** Gson would keep the last of two without a word. */
-    private static void requireDistinctKeys(JsonReader in, String what) throws IOException {
-        Deque<Set<String>> open = new ArrayDeque<>();
-        do {
-            switch (in.peek()) {
-                case BEGIN_OBJECT -> {
-                    in.beginObject();
-                    open.push(new HashSet<>());
-                }
-                case END_OBJECT -> {
-                    in.endObject();
-                    open.pop();
-                }
-                case BEGIN_ARRAY -> in.beginArray();
-                case END_ARRAY -> in.endArray();
-                case NAME -> {
-                    if (!open.element().add(in.nextName())) {
-                        throw new BadInputException(what + " has the field " + in.getPath() + " twice");
-                    }
-                }
-                default -> in.skipValue();
+    public static JsonNode parseValue(String text, String what) {
+        // From bytes, Jackson skips a byte order mark.
+        try (JsonParser in = MAPPER.createParser(text.getBytes(UTF_8))) {
+            try {
+                JsonNode tree = MAPPER.readTree(in);
+                require(tree != null && in.nextToken() == null, "%s is not valid JSON: it must hold one value", what);
+                return requireNonNull(tree);
+            } catch (MismatchedInputException e) {
+                throw new BadInputException(what + " has the field " + in.getParsingContext().pathAsPointer() + " twice", e);
             }
-        } while (!open.isEmpty());
+        } catch (IOException e) {
+            JsonLocation at = e instanceof JsonProcessingException syntax ? syntax.getLocation() : null;
+            String place = at == null ? "" : " at line " + at.getLineNr() + " column " + at.getColumnNr();
+            throw new BadInputException(what + " is not valid JSON" + place, e);
+        }
+    }
+
+    /** One field of valid JSON, in compact form. Numbers keep their text, since Java releases print some doubles differently. */
+    public static String compactField(String text, String field) {
+        StringWriter compact = new StringWriter();
+        try (JsonParser in = new FilteringParserDelegate(MAPPER.createParser(text.getBytes(UTF_8)), new JsonPointerBasedFilter("/" + field), TokenFilter.Inclusion.ONLY_INCLUDE_ALL, false);
+                JsonGenerator out = COMPACT.createGenerator(compact)) {
+            while (in.nextToken() != null) {
+                if (in.currentToken().isNumeric()) {
+                    out.writeNumber(in.getText());
+                } else {
+                    out.copyCurrentEvent(in);
+                }
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return compact.toString();
+    }
+
+    public static ObjectReader reader(Class<?> type) {
+        return MAPPER.readerFor(type);
     }
 
     public static <T> T read(String text, Class<T> type, String what) {
         return read(parse(text, what), type, what);
     }
 
-    public static <T> T read(JsonElement tree, Class<T> type, String what) {
+    public static <T> T read(JsonNode tree, Class<T> type, String what) {
+        return read(tree, type, reader(type), what);
+    }
+
+    /** For a format that needs a {@link #reader} with other features. */
+    public static <T> T read(JsonNode tree, Class<T> type, ObjectReader reader, String what) {
+        require(!tree.isNull(), "%s is null, not an object", what);
         try {
-            return GSON.fromJson(tree, type);
-        } catch (RuntimeException e) {
-            Throwable cause = e;
-            while (cause.getCause() != null) {
-                cause = cause.getCause();
-            }
-            throw new BadInputException(
-                    what + ": "
-                            + String.valueOf(cause.getMessage())
-                                    .lines()
-                                    .findFirst()
-                                    .orElse(""),
-                    e);
+            return type.cast(reader.readValue(tree));
+        } catch (IOException | BadInputException e) {
+            throw new BadInputException(what + ": " + JsonErrors.explain(e, tree, reader), e);
         }
     }
 
     /** Checks the "format" and "version" fields that open every stored document. */
-    public static void requireFormat(JsonObject tree, String format, int newestVersion, String what) {
-        JsonElement name = tree.get("format");
+    public static void requireFormat(JsonNode tree, String format, int newestVersion, String what) {
+        JsonNode name = tree.get("format");
         require(
-                name != null && name.isJsonPrimitive() && name.getAsString().equals(format),
+                name != null && name.asText().equals(format),
                 "%s is not in the format \"%s\": its \"format\" field is %s",
                 what,
                 format,
                 name == null ? "missing" : name);
-        JsonElement version = tree.get("version");
+        JsonNode version = tree.get("version");
         require(
                 version != null && version.toString().matches("[1-9]\\d{0,8}"),
                 "%s has no valid \"version\": it is %s, not a whole number such as 1",
                 what,
                 version == null ? "missing" : version);
         require(
-                requireNonNull(version).getAsInt() <= newestVersion,
+                requireNonNull(version).asInt() <= newestVersion,
                 "%s has format version %s, but this Ringfire reads up to %d; upgrade Ringfire",
                 what,
                 version,
                 newestVersion);
     }
 
-    private static final class StrictRecords implements TypeAdapterFactory {
+    private static final class TwoSpaces extends DefaultPrettyPrinter {
+        private static final long serialVersionUID = 1L;
+
+        TwoSpaces() {
+            indentArraysWith(new DefaultIndenter("  ", "\n"));
+            indentObjectsWith(new DefaultIndenter("  ", "\n"));
+            _objectFieldValueSeparatorWithSpaces = ": ";
+        }
+
         @Override
-        public <T> @Nullable TypeAdapter<T> create(Gson gson, TypeToken<T> type) {
-            if (!type.getRawType().isRecord()
-                    || type.getRawType().isAnnotationPresent(com.google.gson.annotations.JsonAdapter.class)) {
-                return null;
-            }
-            TypeAdapter<T> plain = gson.getDelegateAdapter(this, type);
-            RecordComponent[] components = type.getRawType().getRecordComponents();
-            Map<String, JsonElement> defaults = defaults(components);
-            return new TypeAdapter<T>() {
-                @Override
-                public void write(JsonWriter out, T value) throws IOException {
-                    if (defaults.isEmpty() || value == null) {
-                        plain.write(out, value);
-                        return;
-                    }
-                    JsonObject object = plain.toJsonTree(value).getAsJsonObject();
-                    defaults.forEach(object.asMap()::remove);
-                    gson.getAdapter(JsonElement.class).write(out, object);
-                }
-
-                @Override
-                public T read(JsonReader in) throws IOException {
-                    JsonElement tree = gson.getAdapter(JsonElement.class).read(in);
-                    require(tree.isJsonObject(), "expected an object but found %s", tree);
-                    defaults.forEach(tree.getAsJsonObject().asMap()::putIfAbsent);
-                    checkFields(tree.getAsJsonObject(), components);
-                    return plain.fromJsonTree(tree);
-                }
-            };
-        }
-
-        private static Map<String, JsonElement> defaults(RecordComponent[] components) {
-            Map<String, JsonElement> defaults = new HashMap<>();
-            for (RecordComponent component : components) {
-                MayBeAbsent absent = component.getAnnotation(MayBeAbsent.class);
-                if (absent != null && !absent.otherwise().isEmpty()) {
-                    defaults.put(component.getName(), JsonParser.parseString(absent.otherwise()));
-                }
-            }
-            return defaults;
-        }
-
-        private static void checkFields(JsonObject object, RecordComponent[] components) {
-            List<String> known =
-                    Arrays.stream(components).map(RecordComponent::getName).toList();
-            for (String key : object.keySet()) {
-                require(known.contains(key), "unknown field \"%s\"; the fields are %s", key, known);
-            }
-            for (RecordComponent component : components) {
-                JsonElement value = object.get(component.getName());
-                if (value == null || value.isJsonNull()) {
-                    require(
-                            component.isAnnotationPresent(MayBeAbsent.class)
-                                    && component
-                                            .getAnnotation(MayBeAbsent.class)
-                                            .otherwise()
-                                            .isEmpty(),
-                            "the field \"%s\" is missing",
-                            component.getName());
-                } else {
-                    checkValue(component.getName(), component.getGenericType(), value);
-                }
-            }
-        }
-
-        /** Gson would cut 2.5 to 2, and read any word as false. */
-        private static void checkValue(String field, Type type, JsonElement value) {
-            if (type instanceof ParameterizedType list && list.getRawType().equals(List.class) && value.isJsonArray()) {
-                value.getAsJsonArray().forEach(each -> checkValue(field, list.getActualTypeArguments()[0], each));
-            } else if (type instanceof Class<?> plain) {
-                checkPlainValue(field, plain, value);
-            }
-        }
-
-        private static void checkPlainValue(String field, Class<?> type, JsonElement value) {
-            if (type.isEnum()) {
-                List<String> names = Arrays.stream(type.getEnumConstants())
-                        .map(c -> ((Enum<?>) c).name())
-                        .toList();
-                require(
-                        value.isJsonPrimitive() && names.contains(value.getAsString()),
-                        "\"%s\" is %s, which is not one of %s",
-                        field,
-                        value,
-                        names);
-            } else if (type == int.class || type == Integer.class || type == long.class || type == Long.class) {
-                int digits = type == int.class || type == Integer.class ? 9 : 19;
-                require(
-                        value.toString().matches("-?\\d{1," + digits + "}"),
-                        "\"%s\" is %s, which is not a whole number in range",
-                        field,
-                        value);
-            } else if (type == double.class || type == Double.class) {
-                require(
-                        value.isJsonPrimitive() && value.getAsJsonPrimitive().isNumber(),
-                        "\"%s\" is %s, which is not a number",
-                        field,
-                        value);
-            } else if (type == boolean.class || type == Boolean.class) {
-                require(
-                        value.toString().matches("true|false"),
-                        "\"%s\" is %s, which is neither true nor false",
-                        field,
-                        value);
-            }
+        public TwoSpaces createInstance() {
+            return new TwoSpaces();
         }
     }
 }

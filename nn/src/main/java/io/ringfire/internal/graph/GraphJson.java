@@ -2,7 +2,7 @@ package io.ringfire.internal.graph;
 
 import static io.ringfire.internal.common.BadInputException.require;
 
-import com.google.gson.JsonObject;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.common.MayBeAbsent;
@@ -44,7 +44,7 @@ public final class GraphJson {
     private record Document(
             String format,
             int version,
-            List<JsonObject> layers,
+            List<ObjectNode> layers,
             Map<String, String> outputs,
             @MayBeAbsent @Nullable String trained,
             @MayBeAbsent @Nullable List<String> cutAfter,
@@ -54,14 +54,14 @@ public final class GraphJson {
             String name,
             String op,
             @MayBeAbsent @Nullable List<String> inputs,
-            @MayBeAbsent @Nullable JsonObject settings,
+            @MayBeAbsent @Nullable ObjectNode settings,
             @MayBeAbsent @Nullable String shares,
             @MayBeAbsent boolean frozen) {}
 
     private GraphJson() {}
 
-    public static JsonObject write(Graph graph) {
-        List<JsonObject> layers = graph.nodes().stream()
+    public static ObjectNode write(Graph graph) {
+        List<ObjectNode> layers = graph.nodes().stream()
                 .map(node -> Json.toTree(new Layer(
                         node.name(),
                         nameOf(node.op()),
@@ -83,13 +83,13 @@ public final class GraphJson {
     }
 
     /** {@code what} names the document in messages. */
-    public static Graph read(JsonObject tree, String what) {
+    public static Graph read(ObjectNode tree, String what) {
         Json.requireFormat(tree, FORMAT, VERSION, what);
         Document document = Json.read(tree, Document.class, what);
         require(document.layers().size() <= MAX_NODES, "%s has more than %d layers", what, MAX_NODES);
         try {
             List<Node> nodes = new ArrayList<>();
-            for (JsonObject entry : document.layers()) {
+            for (ObjectNode entry : document.layers()) {
                 nodes.add(node(Json.read(entry, Layer.class, "layer " + (nodes.size() + 1))));
             }
             return new Graph(
@@ -126,9 +126,8 @@ public final class GraphJson {
                     + "\"; the ops are " + OPS.keySet());
         }
         List<String> inputs = Objects.requireNonNullElse(layer.inputs(), List.of());
-        require(inputs.stream().allMatch(Objects::nonNull), "layer '%s' has null among its inputs", layer.name());
         Op op = Json.read(
-                Objects.requireNonNullElseGet(layer.settings(), JsonObject::new), type, "layer '" + layer.name() + "'");
+                Objects.requireNonNullElse(layer.settings(), Json.toTree(Map.of())), type, "layer '" + layer.name() + "'");
         return new Node(
                 layer.name(), op, inputs, Objects.requireNonNullElse(layer.shares(), layer.name()), layer.frozen());
     }

@@ -2,22 +2,18 @@ package io.ringfire.internal.graph;
 
 import static io.ringfire.internal.common.BadInputException.require;
 
-import com.google.gson.TypeAdapter;
-import com.google.gson.annotations.JsonAdapter;
-import com.google.gson.stream.JsonReader;
-import com.google.gson.stream.JsonWriter;
-import java.io.IOException;
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonValue;
 import java.io.Serializable;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
 /** Sizes in PyTorch's order. The shape of an activation is that of one row, with no batch axis. */
-@JsonAdapter(Shape.AsArray.class)
-public record Shape(List<Integer> sizes) implements Serializable {
+public record Shape(@JsonValue List<Integer> sizes) implements Serializable {
     /** The most elements in one tensor, so that its fp64 bytes fit a Java array. */
     public static final int MAX_ELEMENTS = (1 << 28) - 1;
 
+    @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
     public Shape {
         sizes = List.copyOf(sizes);
         long elements = 1;
@@ -74,29 +70,5 @@ public record Shape(List<Integer> sizes) implements Serializable {
     @Override
     public String toString() {
         return sizes.toString();
-    }
-
-    static final class AsArray extends TypeAdapter<Shape> {
-        @Override
-        public void write(JsonWriter out, Shape shape) throws IOException {
-            out.beginArray();
-            for (int size : shape.sizes()) {
-                out.value(size);
-            }
-            out.endArray();
-        }
-
-        @Override
-        public Shape read(JsonReader in) throws IOException {
-            List<Integer> sizes = new ArrayList<>();
-            in.beginArray();
-            while (in.hasNext()) {
-                double size = in.nextDouble();
-                require(size == (int) size, "%s is not a valid size", size);
-                sizes.add((int) size);
-            }
-            in.endArray();
-            return new Shape(sizes);
-        }
     }
 }

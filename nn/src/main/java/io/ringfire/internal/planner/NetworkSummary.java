@@ -2,7 +2,7 @@ package io.ringfire.internal.planner;
 
 import static io.ringfire.internal.common.BadInputException.require;
 
-import com.google.gson.JsonObject;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.graph.ActivationOp;
 import io.ringfire.internal.graph.CombineOp;
@@ -96,11 +96,11 @@ public record NetworkSummary(List<Layer> layers, int batchSize, Map<Precision, L
 
     private static String kind(Op op) {
         String name = GraphJson.nameOf(op);
-        JsonObject settings = Json.toTree(op);
+        ObjectNode settings = Json.toTree(op);
         if (!settings.has("kind")) {
             return name;
         }
-        String kind = settings.get("kind").getAsString().toLowerCase(Locale.ROOT);
+        String kind = settings.get("kind").asText().toLowerCase(Locale.ROOT);
         return op instanceof ActivationOp || op instanceof CombineOp ? kind : kind + " " + name;
     }
 

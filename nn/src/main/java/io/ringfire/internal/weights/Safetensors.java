@@ -3,7 +3,7 @@ package io.ringfire.internal.weights;
 import static io.ringfire.internal.common.BadInputException.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.gson.JsonObject;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.graph.Shape;
@@ -19,7 +19,6 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 
 /** The safetensors format: the header's length, a JSON header, then each tensor's bytes. */
 public final class Safetensors {
@@ -29,9 +28,7 @@ public final class Safetensors {
     @SuppressWarnings("IdentifierName") // The format fixes the field names.
     private record Entry(DataType dtype, Shape shape, List<Long> data_offsets) {
         Entry {
-            require(
-                    data_offsets.size() == 2 && data_offsets.stream().allMatch(Objects::nonNull),
-                    "data_offsets must be two numbers");
+            require(data_offsets.size() == 2, "data_offsets must be two numbers");
         }
     }
 
@@ -45,15 +42,13 @@ public final class Safetensors {
                                 (String name) -> -weights.get(name).type().bytes())
                         .thenComparing(Comparator.naturalOrder()))
                 .toList();
-        JsonObject header = new JsonObject();
-        header.add(METADATA, Json.toTree(Map.of("format", "pt")));
+        Map<String, Object> header = new LinkedHashMap<>();
+        header.put(METADATA, Map.of("format", "pt"));
         long offset = 0;
         for (String name : names) {
             TensorData tensor = weights.get(name);
-            header.add(
-                    name,
-                    Json.toTree(
-                            new Entry(tensor.type(), tensor.shape(), List.of(offset, offset + tensor.byteCount()))));
+            header.put(name, 
+                            new Entry(tensor.type(), tensor.shape(), List.of(offset, offset + tensor.byteCount())));
             offset += tensor.byteCount();
         }
         byte[] text = Json.write(header).getBytes(UTF_8);
@@ -97,10 +92,10 @@ public final class Safetensors {
                 headerBytes >= 2 && headerBytes <= Math.min(MAX_HEADER_BYTES, size - 8),
                 "%s is not a safetensors file, or is cut short; save weights with safetensors.torch.save_file",
                 what);
-        JsonObject header =
+        ObjectNode header =
                 Json.parse(new String(readExactly(in, (int) headerBytes, what), UTF_8), "the header of " + what);
         header.remove(METADATA);
-        List<Map.Entry<String, Entry>> entries = header.entrySet().stream()
+        List<Map.Entry<String, Entry>> entries = header.properties().stream()
                 .map(field -> Map.entry(
                         field.getKey(), Json.read(field.getValue(), Entry.class, what + ", tensor " + field.getKey())))
                 .sorted(Comparator.comparingLong(

@@ -1,6 +1,6 @@
 package io.ringfire.internal.cli;
 
-import com.google.gson.JsonObject;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Json;
@@ -123,7 +123,7 @@ final class SourceFinder {
         }
         Folder file = Folder.at(hadoop, name);
         String text = file.parent().readText(file.path().getName());
-        JsonObject tree = Json.parse(text, name);
+        ObjectNode tree = Json.parse(text, name);
         return tree.has("network") ? ModelSpec.fromJson(text, name).graph() : GraphJson.read(tree, name);
     }
 }

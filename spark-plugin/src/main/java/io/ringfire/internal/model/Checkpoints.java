@@ -2,7 +2,7 @@ package io.ringfire.internal.model;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.gson.JsonObject;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.common.Resources;
@@ -51,7 +51,7 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
     private record State(Map<String, String> run, Progress progress, Map<String, String> files) {}
 
     /** {@code sha256} is the digest of {@code state} as compact JSON. */
-    private record Index(String format, int version, String sha256, JsonObject state) {}
+    private record Index(String format, int version, String sha256, ObjectNode state) {}
 
     /** Marks the folder as this run's, so that no other run writes or prunes in it. */
     public void claim() {
@@ -64,7 +64,7 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
     private void requireOwn() {
         if (folder.has(RUN_FILE)) {
             String what = folder.child(RUN_FILE).toString();
-            JsonObject tree = Json.parse(folder.readText(RUN_FILE), what);
+            ObjectNode tree = Json.parse(folder.readText(RUN_FILE), what);
             Json.requireFormat(tree, RUN_FORMAT, RUN_VERSION, what);
             identity.requireSame(
                     new RunIdentity(Json.read(tree, Run.class, what).run()), folder);
@@ -87,7 +87,7 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
                 add.accept(BEST_FILE, out -> Safetensors.write(snapshot.best(), out));
             }
             add.accept(TrainedModel.SPEC_FILE, out -> out.write(spec.toJson().getBytes(UTF_8)));
-            JsonObject state = Json.toTree(new State(identity.facts(), snapshot.progress(), digests));
+            ObjectNode state = Json.toTree(new State(identity.facts(), snapshot.progress(), digests));
             unfinished.writeText(
                     INDEX_FILE, Json.writePretty(new Index(FORMAT, VERSION, Digests.of(Json.write(state)), state)));
             // One of that name is either damaged or the same as this.
@@ -133,9 +133,11 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
 
     private static Optional<State> verified(Folder checkpoint) {
         String what = checkpoint.child(INDEX_FILE).toString();
-        JsonObject tree;
+        String text;
+        ObjectNode tree;
         try {
-            tree = Json.parse(checkpoint.readText(INDEX_FILE), what);
+            text = checkpoint.readText(INDEX_FILE);
+            tree = Json.parse(text, what);
         } catch (BadInputException | DataException e) {
             return damaged(checkpoint, e);
         }
@@ -149,7 +151,7 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
         try {
             Index index = Json.read(tree, Index.class, what);
             BadInputException.require(
-                    index.sha256().equals(Digests.of(Json.write(index.state()))), "%s fails its checksum", INDEX_FILE);
+                    index.sha256().equals(Digests.of(Json.compactField(text, "state"))), "%s fails its checksum", INDEX_FILE);
             State state = Json.read(index.state(), State.class, what);
             state.files()
                     .forEach((file, digest) -> BadInputException.require(

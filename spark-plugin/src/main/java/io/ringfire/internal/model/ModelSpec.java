@@ -4,7 +4,7 @@ import static io.ringfire.internal.common.BadInputException.require;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import com.google.gson.JsonObject;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.common.MayBeAbsent;
@@ -79,7 +79,7 @@ public record ModelSpec(
             @MayBeAbsent @Nullable Scaling labelScaling,
             List<String> classes,
             List<Input> inputs,
-            JsonObject network) {}
+            ObjectNode network) {}
 
     public ModelSpec {
         scaling = Map.copyOf(scaling);
@@ -145,7 +145,7 @@ public record ModelSpec(
     }
 
     public static ModelSpec fromJson(String json, String what) {
-        JsonObject tree = Json.parse(json, what);
+        ObjectNode tree = Json.parse(json, what);
         Json.requireFormat(tree, FORMAT, VERSION, what);
         Document document = Json.read(tree, Document.class, what);
         Map<String, Shape> shapes = new HashMap<>();

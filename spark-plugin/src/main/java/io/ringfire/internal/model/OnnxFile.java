@@ -2,7 +2,7 @@ package io.ringfire.internal.model;
 
 import static io.ringfire.internal.common.BadInputException.require;
 
-import com.google.gson.JsonObject;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.common.Protobuf;
 import io.ringfire.internal.compat.Folder;
@@ -16,7 +16,7 @@ import java.util.Map;
 public record OnnxFile(OnnxGraph graph, Map<String, String> metadata) {
     public static OnnxFile of(TrainedModel model) {
         ModelSpec spec = model.spec();
-        JsonObject document = Json.parse(spec.toJson(), TrainedModel.SPEC_FILE);
+        ObjectNode document = Json.parse(spec.toJson(), TrainedModel.SPEC_FILE);
         Map<String, String> metadata = new HashMap<>();
         metadata.put("inputs", Json.write(document.get("inputs")));
         if (spec.task() instanceof Task.Regression regression) {

@@ -1,59 +1,59 @@
 package io.ringfire.internal.datasets.arrow;
 
-import com.google.gson.JsonElement;
-import com.google.gson.JsonNull;
-import com.google.gson.JsonParseException;
-import com.google.gson.JsonParser;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.ringfire.internal.common.Json;
+import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** A value in another program's JSON. A missing one has no members and no items; one of the wrong kind is refused. */
-record ForeignJson(String source, JsonElement value) {
+record ForeignJson(String source, JsonNode value) {
     static ForeignJson parse(String source, String text) {
         try {
-            return new ForeignJson(source, JsonParser.parseString(text));
-        } catch (JsonParseException e) {
+            // Python writes NaN as a bare word.
+            return new ForeignJson(source, Json.reader(JsonNode.class).with(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS).readTree(text.getBytes(UTF_8)));
+        } catch (IOException e) {
             throw ArrowFormatException.damaged(source + " is not valid JSON");
         }
     }
 
     ForeignJson get(String key) {
-        JsonElement member = value.isJsonObject() ? value.getAsJsonObject().get(key) : null;
-        return new ForeignJson(source, member == null ? JsonNull.INSTANCE : member);
+        return new ForeignJson(source, value.path(key));
     }
 
     Set<String> keys() {
-        return value.isJsonObject() ? value.getAsJsonObject().keySet() : Set.of();
+        return value.properties().stream().map(Map.Entry::getKey).collect(Collectors.toSet());
     }
 
     List<ForeignJson> items() {
-        if (value.isJsonNull()) {
-            return List.of();
-        }
-        expect(value.isJsonArray(), "a list");
-        return value.getAsJsonArray().asList().stream()
-                .map(item -> new ForeignJson(source, item))
-                .toList();
+        expect(value.isArray() || value.isNull() || value.isMissingNode(), "a list");
+        return IntStream.range(0, value.size()).mapToObj(i -> new ForeignJson(source, value.get(i))).toList();
     }
 
     boolean is(String text) {
-        return value.isJsonPrimitive() && value.getAsString().equals(text);
+        return value.asText().equals(text);
     }
 
     String text() {
-        expect(value.isJsonPrimitive(), "a name");
-        return value.getAsString();
+        expect(value.isValueNode() && !value.isNull(), "a name");
+        return value.asText();
     }
 
     int count() {
-        expect(value.isJsonPrimitive() && value.getAsString().matches("\\d{1,9}"), "a count");
-        return Integer.parseInt(value.getAsString());
+        expect(value.asText().matches("\\d{1,9}"), "a count");
+        return Integer.parseInt(value.asText());
     }
 
     private void expect(boolean holds, String kind) {
         if (!holds) {
             // Printing a nested value would recurse as deep as the file likes.
-            String found = value.isJsonArray() || value.isJsonObject() ? "a nested value" : value.toString();
+            String found = value.isContainerNode() ? "a nested value" : value.isMissingNode() ? "nothing" : value.toString();
             throw ArrowFormatException.damaged("%s has %.80s in place of %s".formatted(source, found, kind));
         }
     }

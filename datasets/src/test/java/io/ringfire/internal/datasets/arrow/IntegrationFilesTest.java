@@ -6,9 +6,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.google.gson.JsonElement;
-import com.google.gson.JsonObject;
-import com.google.gson.JsonParser;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.ringfire.internal.datasets.DataException;
 import io.ringfire.internal.datasets.Samples;
 import io.ringfire.internal.datasets.Splits;
@@ -35,6 +34,7 @@ import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -52,7 +52,7 @@ class IntegrationFilesTest {
             "decimal256", "column 'f2' has the type decimal256\\(39, 5\\)");
 
     private final Path shared = Path.of(Samples.environment("RINGFIRE_SHARED_DATA"));
-    private final Map<Long, JsonObject> dictionaries = new HashMap<>();
+    private final Map<Long, JsonNode> dictionaries = new HashMap<>();
 
     @Test
     @Tag("cifar")
@@ -110,29 +110,28 @@ class IntegrationFilesTest {
             try (InputStream in = new GZIPInputStream(Files.newInputStream(file.resolveSibling(stem + ".json.gz")))) {
                 compare(
                         file,
-                        JsonParser.parseString(new String(in.readAllBytes(), UTF_8))
-                                .getAsJsonObject(),
+                        new ObjectMapper().readTree(new String(in.readAllBytes(), UTF_8)),
                         refusal != null);
             }
         }
     }
 
     /** Of a refused file, the columns that are supported must still be right. */
-    private void compare(Path file, JsonObject json, boolean refused) {
+    private void compare(Path file, JsonNode json, boolean refused) {
         dictionaries.clear();
-        for (JsonObject dictionary : objects(json, "dictionaries")) {
+        for (JsonNode dictionary : objects(json, "dictionaries")) {
             dictionaries.put(
-                    dictionary.get("id").getAsLong(),
-                    objects(dictionary.getAsJsonObject("data"), "columns").get(0));
+                    dictionary.get("id").asLong(),
+                    objects(dictionary.get("data"), "columns").get(0));
         }
-        List<JsonObject> fields = objects(json.getAsJsonObject("schema"), "fields");
-        List<JsonObject> ignored = fields.stream()
-                .filter(field -> refused && unsupported(field.getAsJsonObject("type")))
+        List<JsonNode> fields = objects(json.get("schema"), "fields");
+        List<JsonNode> ignored = fields.stream()
+                .filter(field -> refused && unsupported(field.get("type")))
                 .toList();
         List<List<Object>> expected = new ArrayList<>();
-        for (JsonObject batch : objects(json, "batches")) {
-            List<JsonObject> columns = objects(batch, "columns");
-            for (int row = 0; row < batch.get("count").getAsInt(); row++) {
+        for (JsonNode batch : objects(json, "batches")) {
+            List<JsonNode> columns = objects(batch, "columns");
+            for (int row = 0; row < batch.get("count").asInt(); row++) {
                 List<Object> values = new ArrayList<>();
                 for (int i = 0; i < fields.size(); i++) {
                     if (!ignored.contains(fields.get(i))) {
@@ -144,14 +143,14 @@ class IntegrationFilesTest {
         }
         ArrowTable table = ArrowSamples.open(
                 file,
-                ignored.stream().map(field -> field.get("name").getAsString()).toArray(String[]::new));
+                ignored.stream().map(field -> field.get("name").asText()).toArray(String[]::new));
         assertThat(comparable(ArrowSamples.rows(table))).as("%s", file).isEqualTo(expected);
     }
 
-    private static boolean unsupported(JsonObject type) {
-        String name = type.get("name").getAsString();
+    private static boolean unsupported(JsonNode type) {
+        String name = type.get("name").asText();
         return Set.of("time", "duration", "interval", "union", "runendencoded").contains(name)
-                || (name.equals("decimal") && type.get("precision").getAsInt() > 38);
+                || (name.equals("decimal") && type.get("precision").asInt() > 38);
     }
 
     private static Object comparable(Object value) {
@@ -164,54 +163,50 @@ class IntegrationFilesTest {
         return value instanceof byte[] bytes ? HexFormat.of().withUpperCase().formatHex(bytes) : value;
     }
 
-    private static List<JsonObject> objects(JsonObject parent, String key) {
-        return parent.has(key)
-                ? parent.getAsJsonArray(key).asList().stream()
-                        .map(JsonElement::getAsJsonObject)
-                        .toList()
-                : List.of();
+    private static List<JsonNode> objects(JsonNode parent, String key) {
+        return StreamSupport.stream(parent.path(key).spliterator(), false).toList();
     }
 
-    private static JsonElement at(JsonObject column, String key, int row) {
-        return column.getAsJsonArray(key).get(row);
+    private static JsonNode at(JsonNode column, String key, int row) {
+        return column.get(key).get(row);
     }
 
-    private Object value(JsonObject field, JsonObject column, int row) {
+    private Object value(JsonNode field, JsonNode column, int row) {
         if (!field.has("dictionary")) {
             return plain(field, column, row);
         }
-        JsonObject dictionary =
-                dictionaries.get(field.getAsJsonObject("dictionary").get("id").getAsLong());
-        return at(column, "VALIDITY", row).getAsInt() == 0
+        JsonNode dictionary =
+                dictionaries.get(field.get("dictionary").get("id").asLong());
+        return at(column, "VALIDITY", row).asInt() == 0
                 ? null
-                : plain(field, dictionary, at(column, "DATA", row).getAsInt());
+                : plain(field, dictionary, at(column, "DATA", row).asInt());
     }
 
-    private Object plain(JsonObject field, JsonObject column, int row) {
-        JsonObject type = field.getAsJsonObject("type");
-        String name = type.get("name").getAsString();
-        if (name.equals("null") || at(column, "VALIDITY", row).getAsInt() == 0) {
+    private Object plain(JsonNode field, JsonNode column, int row) {
+        JsonNode type = field.get("type");
+        String name = type.get("name").asText();
+        if (name.equals("null") || at(column, "VALIDITY", row).asInt() == 0) {
             return null;
         }
-        List<JsonObject> fields = objects(field, "children");
-        List<JsonObject> children = objects(column, "children");
+        List<JsonNode> fields = objects(field, "children");
+        List<JsonNode> children = objects(column, "children");
         IntFunction<Object> element = i -> value(fields.get(0), children.get(0), i);
         int start = column.has("OFFSET") && !children.isEmpty()
-                ? at(column, "OFFSET", row).getAsInt()
+                ? at(column, "OFFSET", row).asInt()
                 : 0;
         return switch (name) {
             case "list", "largelist", "map" ->
-                IntStream.range(start, at(column, "OFFSET", row + 1).getAsInt())
+                IntStream.range(start, at(column, "OFFSET", row + 1).asInt())
                         .mapToObj(element)
                         .toList();
             case "listview", "largelistview" ->
-                IntStream.range(start, start + at(column, "SIZE", row).getAsInt())
+                IntStream.range(start, start + at(column, "SIZE", row).asInt())
                         .mapToObj(element)
                         .toList();
             case "fixedsizelist" ->
                 IntStream.range(
-                                row * type.get("listSize").getAsInt(),
-                                (row + 1) * type.get("listSize").getAsInt())
+                                row * type.get("listSize").asInt(),
+                                (row + 1) * type.get("listSize").asInt())
                         .mapToObj(element)
                         .toList();
             case "struct" ->
@@ -219,54 +214,54 @@ class IntegrationFilesTest {
                         .mapToObj(i -> value(fields.get(i), children.get(i), row))
                         .toList();
             case "binaryview", "utf8view" ->
-                view(column, at(column, "VIEWS", row).getAsJsonObject(), name.equals("utf8view"));
+                view(column, at(column, "VIEWS", row), name.equals("utf8view"));
             default -> scalar(type, at(column, "DATA", row));
         };
     }
 
-    private static String view(JsonObject column, JsonObject view, boolean text) {
+    private static String view(JsonNode column, JsonNode view, boolean text) {
         if (view.has("INLINED")) {
-            return view.get("INLINED").getAsString();
+            return view.get("INLINED").asText();
         }
-        int start = 2 * view.get("OFFSET").getAsInt();
+        int start = 2 * view.get("OFFSET").asInt();
         String hex = at(
                         column,
                         "VARIADIC_DATA_BUFFERS",
-                        view.get("BUFFER_INDEX").getAsInt())
-                .getAsString()
-                .substring(start, start + 2 * view.get("SIZE").getAsInt());
+                        view.get("BUFFER_INDEX").asInt())
+                .asText()
+                .substring(start, start + 2 * view.get("SIZE").asInt());
         return text ? new String(HexFormat.of().parseHex(hex), UTF_8) : hex;
     }
 
-    private static Object scalar(JsonObject type, JsonElement data) {
-        return switch (type.get("name").getAsString()) {
-            case "bool" -> data.getAsBoolean();
+    private static Object scalar(JsonNode type, JsonNode data) {
+        return switch (type.get("name").asText()) {
+            case "bool" -> data.asBoolean();
             case "int" ->
-                switch (type.get("bitWidth").getAsInt() * (type.get("isSigned").getAsBoolean() ? 1 : 2)) {
-                    case 8 -> data.getAsByte();
-                    case 16 -> data.getAsShort();
-                    case 32 -> data.getAsInt();
-                    case 64 -> data.getAsLong();
-                    default -> data.getAsBigDecimal();
+                switch (type.get("bitWidth").asInt() * (type.get("isSigned").asBoolean() ? 1 : 2)) {
+                    case 8 -> (byte) data.asInt();
+                    case 16 -> (short) data.asInt();
+                    case 32 -> data.asInt();
+                    case 64 -> data.asLong();
+                    default -> new BigDecimal(data.asText());
                 };
             case "floatingpoint" ->
-                type.get("precision").getAsString().equals("SINGLE")
-                        ? (Object) data.getAsFloat()
-                        : (Object) data.getAsDouble();
+                type.get("precision").asText().equals("SINGLE")
+                        ? (Object) Float.parseFloat(data.asText())
+                        : (Object) data.asDouble();
             case "decimal" ->
-                new BigDecimal(data.getAsBigInteger(), type.get("scale").getAsInt());
+                new BigDecimal(new java.math.BigInteger(data.asText()), type.get("scale").asInt());
             case "date" ->
-                type.get("unit").getAsString().equals("DAY")
-                        ? LocalDate.ofEpochDay(data.getAsLong())
-                        : LocalDate.ofInstant(Instant.ofEpochMilli(data.getAsLong()), ZoneOffset.UTC);
+                type.get("unit").asText().equals("DAY")
+                        ? LocalDate.ofEpochDay(data.asLong())
+                        : LocalDate.ofInstant(Instant.ofEpochMilli(data.asLong()), ZoneOffset.UTC);
             case "timestamp" -> {
                 Instant instant = Instant.EPOCH.plus(
-                        data.getAsLong(),
-                        java.util.concurrent.TimeUnit.valueOf(type.get("unit").getAsString() + "S")
+                        data.asLong(),
+                        java.util.concurrent.TimeUnit.valueOf(type.get("unit").asText() + "S")
                                 .toChronoUnit());
                 yield type.has("timezone") ? instant : LocalDateTime.ofInstant(instant, ZoneOffset.UTC);
             }
-            default -> data.getAsString();
+            default -> data.asText();
         };
     }
 }

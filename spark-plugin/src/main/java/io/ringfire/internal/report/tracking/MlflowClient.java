@@ -2,7 +2,7 @@ package io.ringfire.internal.report.tracking;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.gson.JsonObject;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Json;
 import java.io.FilterInputStream;
@@ -84,12 +84,12 @@ final class MlflowClient {
         return server;
     }
 
-    JsonObject get(String method, String parameter, String value) throws IOException {
+    ObjectNode get(String method, String parameter, String value) throws IOException {
         URI uri = URI.create(server + API + method + "?" + parameter + "=" + URLEncoder.encode(value, UTF_8));
         return Json.parse(send(request(uri), () -> 0), "the answer to " + method);
     }
 
-    JsonObject post(String method, Map<String, ?> body) throws IOException {
+    ObjectNode post(String method, Map<String, ?> body) throws IOException {
         HttpRequest.Builder request = request(URI.create(server + API + method))
                 .header("Content-Type", "application/json")
                 .POST(BodyPublishers.ofString(Json.write(body)));

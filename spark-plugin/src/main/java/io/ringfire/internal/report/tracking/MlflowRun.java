@@ -2,8 +2,8 @@ package io.ringfire.internal.report.tracking;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.gson.JsonElement;
-import com.google.gson.JsonObject;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.progress.RunRecord;
@@ -74,7 +74,7 @@ final class MlflowRun implements Sink {
 
     private Created create(String name) throws IOException {
         String experimentId = experimentId();
-        JsonObject answer = client.post(
+        ObjectNode answer = client.post(
                 "runs/create",
                 Map.of("experiment_id", experimentId, "run_name", name, "start_time", began, "tags", pairs(tags)));
         String id = field(answer, "run", "info", "run_id");
@@ -155,14 +155,11 @@ final class MlflowRun implements Sink {
         return Map.of("key", scalar.name(), "value", value, "step", scalar.position(), "timestamp", scalar.millis());
     }
 
-    private static String field(JsonObject answer, String... path) throws IOException {
-        JsonElement at = answer;
-        for (String name : path) {
-            at = at instanceof JsonObject object ? object.get(name) : null;
-        }
-        if (at == null || !at.isJsonPrimitive()) {
+    private static String field(ObjectNode answer, String... path) throws IOException {
+        JsonNode at = answer.at("/" + String.join("/", path));
+        if (!at.isValueNode() || at.isNull()) {
             throw new IOException("its answer has no " + String.join(".", path) + "; is it an MLflow server?");
         }
-        return at.getAsString();
+        return at.asText();
     }
 }

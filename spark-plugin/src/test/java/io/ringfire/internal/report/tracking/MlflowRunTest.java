@@ -3,7 +3,7 @@ package io.ringfire.internal.report.tracking;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.google.gson.JsonObject;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.progress.Curve;
@@ -67,11 +67,11 @@ class MlflowRunTest {
     private List<Long> steps() {
         List<Long> steps = new ArrayList<>();
         for (String body : server.bodies("log-batch")) {
-            JsonObject batch = Json.parse(body, "a batch");
-            assertThat(batch.getAsJsonArray("metrics").size()).isLessThanOrEqualTo(1000);
-            batch.getAsJsonArray("metrics").forEach(metric -> {
-                if (metric.getAsJsonObject().get("key").getAsString().equals("step/loss")) {
-                    steps.add(metric.getAsJsonObject().get("step").getAsLong());
+            ObjectNode batch = Json.parse(body, "a batch");
+            assertThat(batch.get("metrics").size()).isLessThanOrEqualTo(1000);
+            batch.get("metrics").forEach(metric -> {
+                if (metric.get("key").asText().equals("step/loss")) {
+                    steps.add(metric.get("step").asLong());
                 }
             });
         }
