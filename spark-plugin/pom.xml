@@ -193,6 +193,13 @@
                     <exclude>lib/libJNvPTXCompiler*</exclude>
                   </excludes>
                 </filter>
+                <!-- The kernels' module has a class of this name in its place. -->
+                <filter>
+                  <artifact>org.jcuda:jcuda</artifact>
+                  <excludes>
+                    <exclude>jcuda/LibUtilsCuda.class</exclude>
+                  </excludes>
+                </filter>
                 <!-- It would pass for the licence of the whole jar. META-INF/THIRD-PARTY names JNA's. -->
                 <filter>
                   <artifact>net.java.dev.jna:jna</artifact>

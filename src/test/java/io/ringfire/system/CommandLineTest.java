@@ -40,7 +40,7 @@ class CommandLineTest {
 
         assertThat(result.out().lines()).hasSize(1);
         assertThat(result.err())
-                .contains("generated images", "device 'auto': ", "Epoch 5/5")
+                .contains("generated images", "CPU (no NVIDIA driver found), fp32", "Epoch 5/5")
                 .containsPattern("loss [\\d.]+ +[\\d,]+ rows/s +\\d+:\\d\\d left")
                 .doesNotContain("INFO");
         assertThat(Stream.of("rows", "steps", "workers")

@@ -4,6 +4,9 @@ package io.ringfire.internal.cuda;
 public final class CudaUnavailableException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
+    /** How the message starts on a host with no driver, which is the usual reason. */
+    public static final String NO_DRIVER = "the NVIDIA driver (libcuda.so.1) could not be loaded";
+
     CudaUnavailableException(String message) {
         super(message.strip().replaceAll("\\s*\\R\\s*", " "));
     }

@@ -1,7 +1,6 @@
 package io.ringfire.internal.cuda;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import com.sun.jna.Library;
@@ -30,7 +29,6 @@ import org.jspecify.annotations.Nullable;
 /** Finds and loads NVIDIA's libraries, and says in one line why it could not. They stay loaded. */
 final class Libraries {
     private static final String DRIVER = "libcuda.so.1";
-    private static final String TEMPORARY = "java.io.tmpdir";
 
     /** JNA unloads a library that nothing refers to. */
     private static final Map<String, NativeLibrary> LOADED = new HashMap<>();
@@ -52,49 +50,19 @@ final class Libraries {
             load(DRIVER);
         } catch (LinkageError e) {
             throw new CudaUnavailableException(
-                    "the NVIDIA driver (" + DRIVER + ") could not be loaded from " + systemPath() + ": " + reason(e)
+                    CudaUnavailableException.NO_DRIVER + " from " + systemPath() + ": " + reason(e)
                             + "; install the driver, or start the container with access to the GPU");
         }
         try {
-            loadJcuda();
-        } catch (IOException | ClassNotFoundException | LinkageError e) {
+            Class.forName(JCudaDriver.class.getName(), true, JCudaDriver.class.getClassLoader());
+        } catch (ClassNotFoundException | LinkageError e) {
             throw new CudaUnavailableException(
-                    "JCuda's library could not be loaded from " + System.getProperty(TEMPORARY) + ": " + reason(e)
+                    "JCuda's library could not be loaded from " + System.getProperty("java.io.tmpdir") + ": " + reason(e)
                             + "; set java.io.tmpdir to a folder that this user may write to and run code from");
         }
+        // The hook keeps this class loader alive, and with it the driver, which must not be unloaded once it has started.
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {}, "ringfire-jcuda"));
         driverLoaded = true;
-    }
-
-    /**
-     * JCuda unpacks its library into the temporary folder under a fixed name, and loads whatever it finds there: a file
-     * that another JVM is still writing, or one that another class loader holds and the JVM will not load again. It
-     * has no setting for that, so while it loads, the temporary folder is a private one.
-     */
-    private static void loadJcuda() throws IOException, ClassNotFoundException {
-        // Every class loader sees this lock.
-        synchronized (System.getProperties()) {
-            String shared = System.getProperty(TEMPORARY);
-            File folder = Files.createTempDirectory(Path.of(shared), "ringfire-jcuda")
-                    .toAbsolutePath()
-                    .toFile();
-            // Another thread may read the property meanwhile, so the folder stays until the end. The hook also keeps
-            // this
-            // class loader alive, and with it the driver, which must not be unloaded once it has started.
-            Runtime.getRuntime().addShutdownHook(new Thread(() -> remove(folder), "ringfire-jcuda"));
-            System.setProperty(TEMPORARY, folder.toString());
-            try {
-                Class.forName(JCudaDriver.class.getName(), true, JCudaDriver.class.getClassLoader());
-            } finally {
-                System.setProperty(TEMPORARY, shared);
-            }
-        }
-    }
-
-    private static void remove(File folder) {
-        for (File file : requireNonNullElse(folder.listFiles(), new File[0])) {
-            file.delete();
-        }
-        folder.delete();
     }
 
     /**

@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Properties;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Tag;
@@ -44,7 +45,15 @@ class NativeLoadingTest {
                 classPath.add(Path.of(entry).toUri().toURL());
             }
             Path fake = Path.of(arguments[0]);
-            String temporary = System.getProperty("java.io.tmpdir");
+            Properties watched = new Properties() {
+                @Override
+                public synchronized Object setProperty(String key, String value) {
+                    assertThat(key).as("a property that other threads read").isNotEqualTo("java.io.tmpdir");
+                    return super.setProperty(key, value);
+                }
+            };
+            watched.putAll(System.getProperties());
+            System.setProperties(watched);
             new User().accept(fake);
             ClassLoader second =
                     new URLClassLoader(classPath.toArray(URL[]::new), ClassLoader.getPlatformClassLoader());
@@ -53,7 +62,6 @@ class NativeLoadingTest {
                             .newInstance())
                     .accept(fake);
             new User().accept(fake);
-            assertThat(System.getProperty("java.io.tmpdir")).isEqualTo(temporary);
         }
     }
 

@@ -133,7 +133,7 @@ final class BenchCommand {
                 try (Backend backend = Devices.open(device, threads, settings)) {
                     if (collectives.rank() == 0) {
                         Console.say("Timing on " + backend.description()
-                                + (choice.reason().isEmpty() ? "" : " (device 'auto': " + choice.reason() + ")"));
+                                + choice.note());
                     }
                     return StepBenchmark.run(
                             graph,

@@ -3,6 +3,7 @@ package io.ringfire.internal.cluster;
 import static io.ringfire.internal.common.BadInputException.require;
 
 import io.ringfire.internal.compat.Settings;
+import io.ringfire.internal.cuda.CudaUnavailableException;
 import io.ringfire.internal.cuda.Gpu;
 import io.ringfire.internal.plan.Precision;
 import java.io.Serializable;
@@ -22,7 +23,15 @@ public record DeviceRequest(String device, String precision) implements Serializ
     private static final int FIRST_WITH_BF16 = 80;
 
     /** A device for each worker, all of one kind and precision, and for {@code auto} the reason. */
-    public record Choice(List<Device> devices, String reason) {}
+    public record Choice(List<Device> devices, String reason) {
+        /** The reason, to follow a device's name. Of a missing driver it leaves the details to {@code doctor}. */
+        public String note() {
+            if (reason.startsWith(CudaUnavailableException.NO_DRIVER)) {
+                return " (no NVIDIA driver found)";
+            }
+            return reason.isEmpty() ? "" : " (device 'auto': " + reason + ")";
+        }
+    }
 
     public DeviceRequest {
         require(DEVICES.contains(device), "the device must be one of %s, not '%s'", DEVICES, device);

@@ -27,6 +27,11 @@ public record Folder(FileSystem fs, Path path) {
         void writeTo(OutputStream out) throws IOException;
     }
 
+    /** Creates a file at the given path. */
+    public interface Creator {
+        void create(Path file) throws IOException;
+    }
+
     public static Folder at(Configuration conf, String location) {
         Path path = parse(location);
         FileSystem fs = Storage.of(conf, path);
@@ -89,13 +94,20 @@ public record Folder(FileSystem fs, Path path) {
 
     /** The file appears under its name only once it is whole; a failure leaves any earlier one as it was. */
     public void write(String name, Contents contents) {
+        create(name, temporary -> {
+            try (OutputStream out = fs.create(temporary, false)) {
+                contents.writeTo(out);
+            }
+        });
+    }
+
+    /** The same, for a library that opens the file itself. */
+    public void create(String name, Creator creator) {
         Path target = new Path(path, name);
         Path temporary = new Path(path, "_" + name + "." + UUID.randomUUID() + ".tmp");
         try (Resources cleanUp = new Resources()) {
             cleanUp.own(() -> fs.delete(temporary, false));
-            try (OutputStream out = fs.create(temporary, false)) {
-                contents.writeTo(out);
-            }
+            creator.create(temporary);
             // HDFS does not rename onto an existing file.
             if (!fs.rename(temporary, target) && !(fs.delete(target, false) && fs.rename(temporary, target))) {
                 throw new IOException("the file system refused to rename " + temporary.getName());

@@ -7,13 +7,14 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.Writer;
+import java.util.Arrays;
 import java.util.Iterator;
-import java.util.List;
 import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.StructType;
 
 /** A {@link PredictionFile} as CSV. */
 final class CsvPredictions {
@@ -22,20 +23,16 @@ final class CsvPredictions {
 
     private CsvPredictions() {}
 
-    static void write(List<FileField> fields, Iterator<Row> rows, OutputStream out) throws IOException {
+    static void write(StructType schema, Iterator<Row> rows, OutputStream out) throws IOException {
         Writer text = new BufferedWriter(new OutputStreamWriter(out, UTF_8));
-        text.write(fields.stream()
-                .flatMap(field -> field.columns().stream())
+        text.write(Arrays.stream(schema.fieldNames())
                 .map(CsvPredictions::cell)
                 .collect(Collectors.joining(",", "", "\n")));
         while (rows.hasNext()) {
             Row row = rows.next();
             StringJoiner line = new StringJoiner(",", "", "\n");
-            for (int i = 0; i < fields.size(); i++) {
-                for (int column = 0; column < Math.max(1, fields.get(i).width()); column++) {
-                    Object value = fields.get(i).value(row.get(i), column);
-                    line.add(value instanceof String name ? cell(name) : Objects.toString(value, ""));
-                }
+            for (int i = 0; i < row.size(); i++) {
+                line.add(row.get(i) instanceof String name ? cell(name) : Objects.toString(row.get(i), ""));
             }
             text.write(line.toString());
         }

@@ -1,7 +1,14 @@
 package io.ringfire.internal.scoring;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.apache.spark.ml.linalg.Vector;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,33 +16,31 @@ import org.jspecify.annotations.Nullable;
  *
  * @param width 0 for a single value; else the length of a vector, whose columns have their index after the name
  */
-record FileField(String name, Kind kind, int width) {
-    enum Kind {
-        TEXT,
-        INT,
-        LONG,
-        FLOAT,
-        DOUBLE
+record FileField(String name, DataType type, int width) {
+    /** The file's columns: one for each element of a vector. */
+    static StructType schema(List<FileField> fields) {
+        return DataTypes.createStructType(fields.stream()
+                .flatMap(field -> IntStream.range(0, Math.max(1, field.width))
+                        .mapToObj(i -> DataTypes.createStructField(field.width == 0 ? field.name : field.name + i, field.type, true)))
+                .toList());
     }
 
-    List<String> columns() {
-        return width == 0
-                ? List.of(name)
-                : IntStream.range(0, width).mapToObj(i -> name + i).toList();
-    }
-
-    /** The value of one of its columns, in its kind's own type. */
-    @Nullable
-    Object value(@Nullable Object field, int column) {
-        Object value =
-                field instanceof org.apache.spark.ml.linalg.Vector vector ? (Object) vector.apply(column) : field;
-        if (!(value instanceof Double number)) {
-            return value;
+    /** A row with a value for each field, as a row of the {@link #schema}. */
+    static Row flatten(List<FileField> fields, Row row) {
+        List<@Nullable Object> values = new ArrayList<>();
+        for (int i = 0; i < fields.size(); i++) {
+            for (int column = 0; column < Math.max(1, fields.get(i).width); column++) {
+                Object value = row.get(i) instanceof Vector vector ? (Object) vector.apply(column) : row.get(i);
+                values.add(value instanceof Double number ? fields.get(i).narrow(number) : value);
+            }
         }
-        return switch (kind) {
-            case INT -> Integer.valueOf(number.intValue());
-            case FLOAT -> Float.valueOf(number.floatValue());
-            default -> number;
-        };
+        return RowFactory.create(values.toArray());
+    }
+
+    private Object narrow(Double number) {
+        if (type.equals(DataTypes.IntegerType)) {
+            return number.intValue();
+        }
+        return type.equals(DataTypes.FloatType) ? (Object) number.floatValue() : number;
     }
 }

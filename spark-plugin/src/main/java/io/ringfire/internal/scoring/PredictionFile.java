@@ -5,12 +5,12 @@ import static org.apache.spark.sql.functions.col;
 
 import io.ringfire.internal.cluster.DeviceRequest;
 import io.ringfire.internal.compat.Folder;
+import io.ringfire.internal.compat.ParquetOutput;
 import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.internal.data.FeatureColumn;
 import io.ringfire.internal.data.FrameColumns;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.model.Task;
-import io.ringfire.internal.scoring.FileField.Kind;
 import io.ringfire.internal.scoring.FrameScoring.Output;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -21,14 +21,18 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.Spliterator;
+import java.util.Spliterators;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
 import org.apache.spark.storage.StorageLevel;
 import org.jspecify.annotations.Nullable;
 
@@ -78,14 +82,14 @@ public record PredictionFile(
                             col(POSITION))
                     .sortWithinPartitions(POSITION)
                     .toLocalIterator();
-            boolean parquet = file.path().getName().toLowerCase(Locale.ROOT).endsWith(".parquet");
-            file.parent().write(file.path().getName(), out -> {
-                if (parquet) {
-                    ParquetPredictions.write(List.copyOf(fields.values()), rows, out);
-                } else {
-                    CsvPredictions.write(List.copyOf(fields.values()), rows, out);
-                }
-            });
+            List<FileField> written = List.copyOf(fields.values());
+            StructType schema = FileField.schema(written);
+            Iterator<Row> flat = StreamSupport.stream(Spliterators.spliteratorUnknownSize(rows, Spliterator.ORDERED), false).map(row -> FileField.flatten(written, row)).iterator();
+            if (file.path().getName().toLowerCase(Locale.ROOT).endsWith(".parquet")) {
+                ParquetOutput.write(frame.sparkSession(), schema, flat, file);
+            } else {
+                file.parent().write(file.path().getName(), out -> CsvPredictions.write(schema, flat, out));
+            }
             return totals;
         });
     }
@@ -94,18 +98,18 @@ public record PredictionFile(
     private Map<String, FileField> fields(boolean textIds) {
         Graph graph = model.spec().graph();
         Map<String, FileField> fields = new LinkedHashMap<>();
-        fields.put(ID, new FileField("id", textIds ? Kind.TEXT : Kind.LONG, 0));
+        fields.put(ID, new FileField("id", textIds ? DataTypes.StringType : DataTypes.LongType, 0));
         predictions().forEach((output, field) -> fields.put(OURS + output, field));
         for (int i = 0; i < layers.size(); i++) {
             fields.put(
                     OURS + i,
                     new FileField(
                             layers.get(i) + "_",
-                            Kind.FLOAT,
+                            DataTypes.FloatType,
                             graph.shape(graph.resolve(layers.get(i))).elements()));
         }
         if (keepInvalid) {
-            fields.put(ERROR, new FileField("error", Kind.TEXT, 0));
+            fields.put(ERROR, new FileField("error", DataTypes.StringType, 0));
         }
         return fields;
     }
@@ -117,15 +121,15 @@ public record PredictionFile(
         if (model.spec().task() instanceof Task.Regression regression) {
             return Map.of(
                     Output.PREDICTION,
-                    new FileField("prediction", Kind.DOUBLE, regression.isScalar() ? 0 : regression.outputs()));
+                    new FileField("prediction", DataTypes.DoubleType, regression.isScalar() ? 0 : regression.outputs()));
         }
         return new TreeMap<>(Map.of(
                 Output.PREDICTION,
-                new FileField("prediction", Kind.INT, 0),
+                new FileField("prediction", DataTypes.IntegerType, 0),
                 Output.PREDICTED_LABEL,
-                new FileField("predictedLabel", Kind.TEXT, 0),
+                new FileField("predictedLabel", DataTypes.StringType, 0),
                 Output.PROBABILITY,
-                new FileField("p", Kind.FLOAT, model.spec().classes().size())));
+                new FileField("p", DataTypes.FloatType, model.spec().classes().size())));
     }
 
     private Dataset<Row> score(Dataset<Row> frame, Column id, Column labelMetrics) {

@@ -154,7 +154,7 @@ public record Scoring(
         DeviceRequest.Choice choice =
                 request.choose(List.of(new DeviceOffer(offer.host(), gpus, offer.assigned(), offer.whyNone())), true);
         if (task.partitionId() == 0 && !choice.reason().isEmpty()) {
-            LOG.info("Scoring on the {} (device 'auto': {})", choice.devices().get(0), choice.reason());
+            LOG.info("Scoring on the {}{}", choice.devices().get(0), choice.note());
         }
         return choice.devices().get(0);
     }

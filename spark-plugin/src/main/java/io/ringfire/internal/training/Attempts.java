@@ -176,13 +176,12 @@ final class Attempts {
             device = first;
             int workers = choice.devices().size();
             LOG.info(
-                    "Training on {} rows with {} {}: {}, {}{}",
+                    "Training on {} rows with {} {}: {}{}, {}",
                     rows,
                     workers,
                     workers == 1 ? "worker" : "workers",
                     choice.devices().stream().map(Device::toString).distinct().collect(Collectors.joining(", ")),
-                    first.precisionName(),
-                    choice.reason().isEmpty() ? "" : " (device 'auto': " + choice.reason() + ")");
+                    choice.note(), first.precisionName());
             advisor.introduce(run.cuts(), run.spec().batching().microBatches() == 0);
             if (progress.step() > 0) {
                 LOG.info("Resuming after step {}", progress.step());
