@@ -33,8 +33,9 @@
     <spark.version>3.5.5</spark.version>
     <scala.version>2.12.18</scala.version>
     <hadoop.version>3.3.4</hadoop.version>
-    <!-- Tests with these JUnit tags need more than a JDK; the "full" profile runs them. -->
-    <excluded.tags>native,python,cifar,cluster,browser,rapids,gpu</excluded.tags>
+    <!-- Tests with these JUnit tags need more than a JDK; the profiles below run them. -->
+    <excluded.tags>native,python,cifar,cluster,browser,long,rapids,gpu</excluded.tags>
+    <included.tags>any() | none()</included.tags>
     <!-- What Spark and Arrow need opened on Java 17. -->
     <jvm.opens>--add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.lang.invoke=ALL-UNNAMED --add-opens=java.base/java.lang.reflect=ALL-UNNAMED --add-opens=java.base/java.io=ALL-UNNAMED --add-opens=java.base/java.net=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/java.util.concurrent=ALL-UNNAMED --add-opens=java.base/java.util.concurrent.atomic=ALL-UNNAMED --add-opens=java.base/sun.nio.ch=ALL-UNNAMED --add-opens=java.base/sun.nio.cs=ALL-UNNAMED --add-opens=java.base/sun.security.action=ALL-UNNAMED --add-opens=java.base/sun.util.calendar=ALL-UNNAMED</jvm.opens>
   </properties>
@@ -135,6 +136,7 @@
           <version>3.5.6</version>
           <configuration>
             <argLine>${jvm.opens} -Xmx3g -XX:+UseParallelGC</argLine>
+            <groups>${included.tags}</groups>
             <excludedGroups>${excluded.tags}</excludedGroups>
             <trimStackTrace>false</trimStackTrace>
             <environmentVariables>
@@ -172,6 +174,14 @@
   <profiles>
     <!-- Adds the suites that need g++, NVRTC, Python, real CIFAR-10 or a Spark distribution. .ci/run installs those. -->
     <profile>
+      <id>tools</id>
+      <properties>
+        <excluded.tags>long,rapids,gpu</excluded.tags>
+      </properties>
+    </profile>
+
+    <!-- The "tools" profile, and the long tests. -->
+    <profile>
       <id>full</id>
       <properties>
         <excluded.tags>rapids,gpu</excluded.tags>
@@ -183,6 +193,14 @@
       <id>rapids</id>
       <properties>
         <excluded.tags>gpu</excluded.tags>
+      </properties>
+    </profile>
+
+    <!-- With "rapids": only the tests that the "tools" profile leaves out. -->
+    <profile>
+      <id>long</id>
+      <properties>
+        <included.tags>long | rapids</included.tags>
       </properties>
     </profile>
 

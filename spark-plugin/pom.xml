@@ -218,6 +218,42 @@
           </execution>
         </executions>
       </plugin>
+      <!-- Fails the build if a program written against the release would no longer compile or link. -->
+      <plugin>
+        <groupId>com.github.siom79.japicmp</groupId>
+        <artifactId>japicmp-maven-plugin</artifactId>
+        <version>0.27.0</version>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>cmp</goal>
+            </goals>
+            <configuration>
+              <oldVersion>
+                <file>
+                  <path>${project.basedir}/../src/test/resources/released/c48a16a/api.jar</path>
+                </file>
+              </oldVersion>
+              <newVersion>
+                <file>
+                  <path>${project.build.directory}/ringfire.jar</path>
+                </file>
+              </newVersion>
+              <parameter>
+                <includes>
+                  <include>io.ringfire.nn</include>
+                  <include>io.ringfire.spark</include>
+                </includes>
+                <onlyModified>true</onlyModified>
+                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+                <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+                <ignoreMissingOldVersion>false</ignoreMissingOldVersion>
+              </parameter>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <!-- The embedded Spark of bin/ringfire, laid out like a Spark home. -->
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>

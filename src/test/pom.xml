@@ -76,6 +76,12 @@
       <version>${hadoop.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.5.1</version>
+      <scope>test</scope>
+    </dependency>
     <!-- YARN's resource manager needs it. -->
     <dependency>
       <groupId>org.bouncycastle</groupId>
@@ -179,8 +185,6 @@
             <ringfire.fork>fork-${surefire.forkNumber}</ringfire.fork>
             <ringfire.quickStart>${quick.start}</ringfire.quickStart>
           </systemPropertyVariables>
-          <!-- Some tests count the JVM's threads and native memory, so no other class may have left any. -->
-          <reuseForks>false</reuseForks>
           <!-- Surefire would skip ScalaTest's suites without a word. -->
           <includes>
             <include>**/*Test.java</include>
@@ -209,7 +213,9 @@
               <goal>test</goal>
             </goals>
             <configuration>
-              <groups>alone</groups>
+              <groups>alone &amp; (${included.tags})</groups>
+              <!-- Some count the JVM's threads and native memory, so no other class may have left any. -->
+              <reuseForks>false</reuseForks>
             </configuration>
           </execution>
         </executions>

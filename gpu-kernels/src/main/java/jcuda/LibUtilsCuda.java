@@ -21,7 +21,8 @@ public final class LibUtilsCuda {
         }
         try {
             Path file = Files.createTempFile("ringfire-jcuda", ".so");
-            try (InputStream library = LibUtils.class.getResourceAsStream("/lib/" + LibUtils.createLibraryFileName(name))) {
+            try (InputStream library =
+                    LibUtils.class.getResourceAsStream("/lib/" + LibUtils.createLibraryFileName(name))) {
                 if (library == null) {
                     throw new IOException(name + " is not on the class path");
                 }

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.ringfire.internal.cli.Main;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -39,6 +41,9 @@ final class Command {
     }
 
     private final ProcessBuilder builder;
+    /** The arguments of a command that the {@link CommandServer} may run; otherwise null. */
+    private List<String> inProcess;
+
     private Path out;
     private Path err;
     private Process process;
@@ -59,9 +64,12 @@ final class Command {
         return new Command(List.of(program), arguments);
     }
 
-    /** The built jar, for a short run. */
+    /** The built jar, for a short run. It gets a JVM of its own only if it is given variables, or is started and not run. */
     static Command ringfire(Object... arguments) {
-        return jar(List.of(Build.QUICK_START, ClassArchive.options()), arguments);
+        Command command = jar(List.of(Build.QUICK_START, ClassArchive.options()), arguments);
+        command.inProcess =
+                flatten(Arrays.asList(arguments)).map(String::valueOf).toList();
+        return command;
     }
 
     /** The built jar, as the launcher would start it. */
@@ -70,27 +78,41 @@ final class Command {
     }
 
     static Command jar(List<?> options, Object... arguments) {
+        return java(options, Main.class, arguments);
+    }
+
+    static Command java(List<?> options, Class<?> main, Object... arguments) {
+        String classPath = Build.CLASS_PATH + (main == Main.class ? "" : File.pathSeparator + Build.testClasses());
         return new Command(
                         List.of(
                                 Build.JAVA,
                                 "@" + Build.ROOT.resolve("bin/jvm.options"),
                                 options,
                                 "-cp",
-                                Build.CLASS_PATH,
-                                "io.ringfire.internal.cli.Main"),
+                                classPath,
+                                main.getName()),
                         arguments)
                 .with("SPARK_HOME", Build.SPARK_HOME);
     }
 
     /** Sets an environment variable, or with null removes it. */
     Command with(String variable, Object value) {
+        inProcess = null;
         builder.environment().compute(variable, (key, old) -> value == null ? null : value.toString());
         return this;
     }
 
-    Command start() throws IOException {
+    Process startOnPipes() throws IOException {
+        return builder.redirectError(ProcessBuilder.Redirect.DISCARD).start();
+    }
+
+    private void createFiles() throws IOException {
         out = Files.createTempFile("ringfire-test", ".out");
         err = Files.createTempFile("ringfire-test", ".err");
+    }
+
+    Command start() throws IOException {
+        createFiles();
         process =
                 builder.redirectOutput(out.toFile()).redirectError(err.toFile()).start();
         return this;
@@ -119,6 +141,14 @@ final class Command {
     }
 
     Result run() throws IOException, InterruptedException {
-        return start().finish();
+        if (inProcess == null) {
+            return start().finish();
+        }
+        createFiles();
+        Result result =
+                new Result(CommandServer.run(inProcess, out, err, LIMIT), Files.readString(out), Files.readString(err));
+        Files.delete(out);
+        Files.delete(err);
+        return result;
     }
 }

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The command line, as separate processes with an embedded Spark. */
+/** The command line, with an embedded Spark. */
 class CommandLineTest {
     @TempDir
     Path scratch;
@@ -178,8 +178,8 @@ class CommandLineTest {
         List<String> words = Arrays.stream(arguments.split(" +"))
                 .map(word -> word.replace("DIR", scratch.toString()))
                 .toList();
-        Command.ringfire("train", "--out", out, words)
-                .with("CUDA_VISIBLE_DEVICES", "")
+        Command command = Command.ringfire("train", "--out", out, words);
+        (words.contains("cuda") ? command.with("CUDA_VISIBLE_DEVICES", "") : command)
                 .run()
                 .assertRefused(message);
         assertThat(out.toFile().list()).containsExactly("model.json");

@@ -107,6 +107,9 @@ class DataCommandTest {
 
         Dataset<Row> got = spark.read().parquet(out.toString());
         assertThat(out).isRegularFile();
+        assertThat(scratch.toFile().list())
+                .filteredOn(name -> name.contains("scores"))
+                .containsExactly("scores.parquet");
         assertThat(got.columns()).containsExactly("id", "prediction", "predictedLabel", "p0", "p1", "p2");
         assertThat(got.collectAsList().stream().map(row -> row.getLong(0)))
                 .containsExactlyElementsOf(LongStream.range(0, 150).boxed().toList());

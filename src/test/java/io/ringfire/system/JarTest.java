@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.io.StringReader;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Properties;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import org.junit.jupiter.api.Test;
@@ -41,6 +43,11 @@ class JarTest {
         assertThat(text("META-INF/licenses/GPL-3.0")).contains("GNU GENERAL PUBLIC LICENSE");
         assertThat(text("META-INF/licenses/GCC-exception-3.1")).contains("GCC RUNTIME LIBRARY EXCEPTION");
         assertThat(text("META-INF/licenses/oneDNN")).contains("Intel Corporation", "XByak");
+        Properties dnnl = new Properties();
+        dnnl.load(new StringReader(text("META-INF/maven/org.bytedeco/dnnl/pom.properties")));
+        assertThat(text("META-INF/THIRD-PARTY"))
+                .as("a new oneDNN needs its own LICENSE and THIRD-PARTY-PROGRAMS in licenses/oneDNN")
+                .contains("oneDNN " + dnnl.getProperty("version").split("-", -1)[0] + " ");
         assertThat(text("META-INF/licenses/libffi")).contains("Anthony Green");
         assertThat(text("META-INF/THIRD-PARTY")).contains("JCuda", "JNA", "oneDNN", "libgomp", "Jackson", "picocli");
     }

@@ -119,8 +119,8 @@ class NetworksCommandTest {
     void weightsAreImportedWarmStartedAndReadAsEmbeddings() throws Exception {
         Network network = Networks.resnet(18, 2);
         Path json = Files.writeString(scratch.resolve("net.json"), network.toJson());
-        Weights weights =
-                Weights.fresh(Internals.graph(network.withInput("image", 3, 28, 28).withClasses(12)), 5);
+        Weights weights = Weights.fresh(
+                Internals.graph(network.withInput("image", 3, 28, 28).withClasses(12)), 5);
         Path file = Files.write(scratch.resolve("w.safetensors"), Safetensors.toBytes(weights));
         Path data = Samples.cifarFile(scratch.resolve("data.bin"), 20);
         Command.ringfire(

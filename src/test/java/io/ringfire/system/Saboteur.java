@@ -36,7 +36,7 @@ public final class Saboteur implements RankHook {
         KILL,
         /** SIGSTOP. */
         FREEZE,
-        /** The training thread blocks until it is interrupted, while the heart beats on. */
+        /** The training thread blocks until it is interrupted, while heartbeats continue. */
         STICK,
         /** One more collective, on the channel that the step uses next. */
         EXTRA,

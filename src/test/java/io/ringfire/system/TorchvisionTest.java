@@ -11,10 +11,12 @@ import io.ringfire.spark.NetworkClassificationModel;
 import io.ringfire.spark.NetworkClassifier;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.StreamSupport;
+import org.apache.spark.ml.param.ParamMap;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -118,6 +120,7 @@ class TorchvisionTest {
 
     private static double[] tune(String name, String frozen) {
         NetworkClassifier classifier = classifier(name);
+        Dataset<Row> rows = photos.selectExpr("image", "label", "explode(array(false, true)) as held_out");
         NetworkClassificationModel model = classifier
                 .setNetwork(classifier.getNetwork().freeze(frozen))
                 .setNewHead(true)
@@ -126,7 +129,7 @@ class TorchvisionTest {
                 .setMaxIter(1)
                 .setLearningRate(1e-3)
                 .setNumWorkers(2)
-                .fit(photos.selectExpr("image", "label", "explode(array(false, true)) as held_out"));
+                .fit(rows);
         Path saved = folder.resolve(name);
         org.assertj.core.api.Assertions.assertThatNoException().isThrownBy(() -> {
             model.write().save(saved.toString());
@@ -141,6 +144,17 @@ class TorchvisionTest {
                             .isEqualTo(isFrozen);
                 }
             });
+            // The head is new, so it is compared with the fresh one of a fit whose rate is too small to move it.
+            Weights fresh = Samples.weights(
+                    classifier.copy(ParamMap.empty()).setLearningRate(1e-30).fit(rows), folder);
+            String head = name.equals("resnet18") ? "fc" : "classifier.1";
+            for (String key : List.of(head + ".weight", head + ".bias")) {
+                assertThat(Agreement.error(
+                                Samples.weights(saved).get(key).values(),
+                                fresh.get(key).values()))
+                        .as("how far %s has moved", key)
+                        .isGreaterThan(1e-4);
+            }
         });
         double[] scored = probabilities(NetworkClassificationModel.load(saved.toString()));
         // Validation cuts the centre on the device, and scoring on the host. The photos' classes are 0, 0, 1 and 2.

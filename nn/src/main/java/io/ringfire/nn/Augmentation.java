@@ -51,7 +51,11 @@ public final class Augmentation implements Serializable {
         return new Augmentation(new Settings(cropPadding(), flip, cutout(), resizedCrop(), alternatingFlip()));
     }
 
-    /** Mirrors each image in every other epoch, half of them in the first, and not by chance each time. True turns flips on. */
+    /**
+     * Mirrors each image in every other epoch, half of them in the first, and not by chance each time. True turns flips on.
+     *
+     * <p><b>Experimental:</b> made for the speednet benchmark. It stays in the API, but is tested on little else.
+     */
     public Augmentation withAlternatingFlip(boolean alternating) {
         return new Augmentation(
                 new Settings(cropPadding(), flip() || alternating, cutout(), resizedCrop(), alternating));

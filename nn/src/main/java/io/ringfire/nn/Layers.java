@@ -69,7 +69,11 @@ public final class Layers {
         return of(new BatchNormOp(epsilon, momentum, false));
     }
 
-    /** Like {@link #batchNorm(double, double)}, but only its shift and its statistics learn. */
+    /**
+     * Like {@link #batchNorm(double, double)}, but only its shift and its statistics learn.
+     *
+     * <p><b>Experimental:</b> made for the speednet benchmark. It stays in the API, but is tested on little else.
+     */
     public static Block batchNormWithFrozenScale(double epsilon, double momentum) {
         return of(new BatchNormOp(epsilon, momentum, true));
     }
@@ -269,6 +273,8 @@ public final class Layers {
         /**
          * Freezes the filter as one that whitens the patches of the first 5,000 training images; the bias still learns. The layer
          * must read an input, with no padding, and have two channels, one of each sign, for each value of a patch.
+         *
+         * <p><b>Experimental:</b> made for the speednet benchmark. It stays in the API, but is tested on little else.
          */
         public Conv2d whitening() {
             return startingAs(ConvolutionOp.Start.WHITENING);
@@ -360,7 +366,11 @@ public final class Layers {
             return new Linear(new LinearOp(op.units(), op.bias(), deviation, null));
         }
 
-        /** Starts from the usual uniform weights, scaled to exactly that standard deviation. */
+        /**
+         * Starts from the usual uniform weights, scaled to exactly that standard deviation.
+         *
+         * <p><b>Experimental:</b> made for the speednet benchmark. It stays in the API, but is tested on little else.
+         */
         public Linear rescaledInit(double deviation) {
             return new Linear(new LinearOp(op.units(), op.bias(), null, deviation));
         }

@@ -128,12 +128,20 @@ public final class Networks {
                                 scale(0.125))));
     }
 
-    /** The network of Keller Jordan's airbench94, for {@link Recipe#fast} and colour images of 25 x 25 or more. */
+    /**
+     * The network of Keller Jordan's airbench94, for {@link Recipe#fast} and colour images of 25 x 25 or more.
+     *
+     * <p><b>Experimental:</b> made for the speednet benchmark. It stays in the API, but is tested on little else.
+     */
     public static Network speednet() {
         return speednet(64);
     }
 
-    /** {@code width} is the first group's channel count; the other two have 4 times that. */
+    /**
+     * {@code width} is the first group's channel count; the other two have 4 times that.
+     *
+     * <p><b>Experimental:</b> made for the speednet benchmark. It stays in the API, but is tested on little else.
+     */
     public static Network speednet(int width) {
         return SpeedNetLayers.of(width);
     }

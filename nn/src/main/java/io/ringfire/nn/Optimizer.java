@@ -73,7 +73,11 @@ public final class Optimizer implements Serializable {
                 Stream.concat(rule.groups().stream(), Stream.of(group.group)).toList());
     }
 
-    /** Follows the sum of the rows' losses, and not their mean, as {@code reduction="sum"} does. Reports still give the mean. */
+    /**
+     * Follows the sum of the rows' losses, and not their mean, as {@code reduction="sum"} does. Reports still give the mean.
+     *
+     * <p><b>Experimental:</b> made for the speednet benchmark. It stays in the API, but is tested on little else.
+     */
     public Optimizer withSummedLoss(boolean summed) {
         return new Optimizer(new UpdateRule(
                 rule.kind(), momentum(), nesterov(), rule.moments(), weightDecay(), rule.groups(), summed));

@@ -34,7 +34,11 @@ public final class ParameterGroup {
         return of(UpdateRule.Selection.FILTERS);
     }
 
-    /** The bias of every convolution that whitens. */
+    /**
+     * The bias of every convolution that whitens.
+     *
+     * <p><b>Experimental:</b> made for the speednet benchmark. It stays in the API, but is tested on little else.
+     */
     public static ParameterGroup whiteningBiases() {
         return of(UpdateRule.Selection.WHITENING);
     }
@@ -54,13 +58,19 @@ public final class ParameterGroup {
     /**
      * Has the filters and matrices among these weights follow Muon, with this Nesterov momentum and no weight decay. Each step
      * rescales one to a norm of the root of its rows, and orthogonalises its update by three Newton-Schulz iterations.
+     *
+     * <p><b>Experimental:</b> made for the speednet benchmark. It stays in the API, but is tested on little else.
      */
     public ParameterGroup withMuon(double momentum) {
         return new ParameterGroup(new UpdateRule.Group(
                 group.select(), group.names(), group.rateFactor(), group.weightDecay(), momentum, group.epochs()));
     }
 
-    /** Trains these weights in that many first epochs only; for them the schedule runs its whole course in that time. */
+    /**
+     * Trains these weights in that many first epochs only; for them the schedule runs its whole course in that time.
+     *
+     * <p><b>Experimental:</b> made for the speednet benchmark. It stays in the API, but is tested on little else.
+     */
     public ParameterGroup withEpochs(int epochs) {
         return new ParameterGroup(new UpdateRule.Group(
                 group.select(), group.names(), group.rateFactor(), group.weightDecay(), group.muon(), epochs));

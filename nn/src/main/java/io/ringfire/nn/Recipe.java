@@ -107,6 +107,8 @@ public final class Recipe implements Serializable {
      * Keller Jordan's airbench94, tuned for {@link Networks#speednet}. Standardised channels; shifts of 2 and alternating flips;
      * the summed loss, with label smoothing 0.2; Muon for filters at a rate of 0.24, and Nesterov 0.85 for biases at 0.053 and
      * for the rest at 0.67, all falling in a line; 8 epochs at batch 2000.
+     *
+     * <p><b>Experimental:</b> made for the speednet benchmark. It stays in the API, but is tested on little else.
      */
     public static Recipe fast() {
         return named("fast");

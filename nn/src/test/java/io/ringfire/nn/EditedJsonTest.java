@@ -30,7 +30,8 @@ class EditedJsonTest {
 
     @Test
     void aByteOrderMarkAndWindowsLineEndsChangeNothing() {
-        assertThat(Network.fromJson('\uFEFF' + KEYS_SORTED.replace("\n", "\r\n"))).isEqualTo(Network.fromJson(KEYS_SORTED));
+        assertThat(Network.fromJson('\uFEFF' + KEYS_SORTED.replace("\n", "\r\n")))
+                .isEqualTo(Network.fromJson(KEYS_SORTED));
     }
 
     @ParameterizedTest

@@ -66,7 +66,8 @@ public final class Display {
     public static Display predictions(NetworkModel<?> model, Dataset<?> data, int count) {
         return new Display(
                 "Predictions",
-                PredictionReport.first(model.parts(), data, labelColumn(model), count).predictions());
+                PredictionReport.first(model.parts(), data, labelColumn(model), count)
+                        .predictions());
     }
 
     /** The 24 rows on which the model is most wrong. */

@@ -10,7 +10,8 @@ import org.apache.spark.sql.SparkSession;
 record ListenerAdapter(TrainingListener listener, SparkSession spark, PublicFailure failure) implements FitObserver {
     @Override
     public void onStart(RunRecord run) {
-        listener.onStart(new TrainingListener.Start(run.id(), run.params(), run.plannedEpochs(), run.plannedSteps(), run.step()));
+        listener.onStart(new TrainingListener.Start(
+                run.id(), run.params(), run.plannedEpochs(), run.plannedSteps(), run.step()));
     }
 
     @Override

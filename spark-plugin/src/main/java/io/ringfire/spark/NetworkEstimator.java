@@ -75,7 +75,8 @@ public abstract sealed class NetworkEstimator<E extends NetworkEstimator<E, M>, 
         FitChecks.cluster(spark, options);
         Map<String, RowSet> rows = JobLabel.during(
                 spark, "checking the rows to train on", () -> rows(dataset, settings.columns(dataset.schema())));
-        Fit.Result result = run(new Fit(options, rows, SparkInternals.hadoop(spark).value()), spark);
+        Fit.Result result =
+                run(new Fit(options, rows, SparkInternals.hadoop(spark).value()), spark);
         M model = model(result.model(), result.run(), options.learning().bestEpoch(result.progress()));
         new StageSettings(this).copyColumnsTo(model);
         return model.setParent(this);
@@ -84,7 +85,10 @@ public abstract sealed class NetworkEstimator<E extends NetworkEstimator<E, M>, 
     private Fit.Result run(Fit fit, SparkSession spark) {
         PublicFailure failure = new PublicFailure();
         try {
-            return fit.run(spark, new Subscribers(new FitListener() {}, listeners.observers(spark, failure), Map.of("estimator", uid)));
+            return fit.run(
+                    spark,
+                    new Subscribers(
+                            new FitListener() {}, listeners.observers(spark, failure), Map.of("estimator", uid)));
         } catch (JobFailedException e) {
             throw failure.of(e);
         }

@@ -75,7 +75,8 @@ record RunSummary(@Nullable SparkSession spark, RunRecord run) implements Traini
         return frame(
                 StructType.fromDDL("step long, loss double, learning_rate double, rows_per_second double"),
                 run.curve().stream()
-                        .map(point -> RowFactory.create(Metrics.of(point).values().toArray()))
+                        .map(point ->
+                                RowFactory.create(Metrics.of(point).values().toArray()))
                         .toList());
     }
 

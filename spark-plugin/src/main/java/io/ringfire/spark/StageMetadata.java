@@ -38,7 +38,9 @@ record StageMetadata(String uid, JsonNode params, JsonNode defaults) {
         Map<String, JsonNode> encoded = new LinkedHashMap<>();
         for (Param<?> each : stage.params()) {
             Param<Object> param = stage.getParam(each.name());
-            ScalaInterop.toOptional(values.apply(param)).ifPresent(value -> encoded.put(param.name(), Json.parseValue(param.jsonEncode(value), param.name())));
+            ScalaInterop.toOptional(values.apply(param))
+                    .ifPresent(
+                            value -> encoded.put(param.name(), Json.parseValue(param.jsonEncode(value), param.name())));
         }
         return encoded;
     }
@@ -57,7 +59,8 @@ record StageMetadata(String uid, JsonNode params, JsonNode defaults) {
         String stored = metadata.get("class").asText();
         BadInputException.require(
                 stored.equals(type.getName()), "%s holds a %s, not a %s", folder, stored, type.getName());
-        return Optional.of(new StageMetadata(metadata.get("uid").asText(), metadata.get("paramMap"), metadata.path("defaultParamMap")));
+        return Optional.of(new StageMetadata(
+                metadata.get("uid").asText(), metadata.get("paramMap"), metadata.path("defaultParamMap")));
     }
 
     <P extends Params> P applyTo(P stage) {

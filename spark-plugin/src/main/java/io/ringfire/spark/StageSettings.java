@@ -19,7 +19,7 @@ import org.apache.spark.ml.param.Param;
 import org.apache.spark.ml.param.Params;
 import org.jspecify.annotations.Nullable;
 
-/** What the params that estimators and models both have mean together. */
+/** Interprets the params that estimators and models have in common. */
 record StageSettings(StageParams<?> stage) {
     void setDefaults() {
         stage.setDefault(stage.featuresCol(), "features");

@@ -6,8 +6,8 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Sums little-endian values, for one thread at a time. The JIT vectorises loops over arrays but not over two buffers,
- * so the values pass through blocks that fit the first-level cache.
+ * Adds little-endian values; for one thread at a time. The JIT compiler vectorises loops over arrays but not over
+ * buffers, so values are copied through arrays that fit the L1 cache.
  */
 final class Adder {
     private static final int BLOCK_BYTES = 8 << 10;

@@ -7,7 +7,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Optional;
 
-/** The frames that belong to no call. */
+/** Builds the frames that are not part of any call, such as credits, goodbyes and failures. */
 final class ControlFrames {
     static final int MAX_PAYLOAD_BYTES = 4096;
 

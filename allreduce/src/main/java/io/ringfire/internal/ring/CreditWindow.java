@@ -10,8 +10,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The buffers and credits of one channel between this rank and one peer. A sender may be {@link #WINDOW} segments ahead
- * of what the receiver has consumed, so the link can always put a segment down, and no channel holds up another.
+ * Flow control for one channel between this rank and one peer. The sender may be at most {@link #WINDOW} segments ahead
+ * of the receiver. An arriving segment therefore always has a free buffer, and one channel never blocks another.
  *
  * <p>The link's threads call {@link #land} and {@link #credit}; the rest belongs to the thread that is using the channel.
  */
@@ -115,7 +115,8 @@ final class CreditWindow {
         Header.of(Header.Type.DATA, membership, channel, call, part, payload).writeTo(frame);
         long count = sent.incrementAndGet();
         if (copy) {
-            link.post(peer, channel.trafficClass(), frame.put(payload.duplicate()).flip());
+            link.post(
+                    peer, channel.trafficClass(), frame.put(payload.duplicate()).flip());
         } else {
             lentThrough = count;
             link.lend(peer, channel.trafficClass(), frame.flip(), payload, () -> {

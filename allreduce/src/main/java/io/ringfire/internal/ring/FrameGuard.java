@@ -10,8 +10,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Closes a connection before it can make Spark's decoders take much memory. Left alone they gather frames of up to
- * 2 GiB, and allocate whatever a length field claims, both before any authentication.
+ * Closes a connection whose frames are too large, before Spark's decoders allocate memory for them. Those decoders
+ * would buffer frames of up to 2 GiB and trust any length field, even before authentication.
  */
 final class FrameGuard {
     private static final Logger LOG = LoggerFactory.getLogger(FrameGuard.class);

@@ -16,7 +16,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The state that a ring's channels share. It sorts arriving frames into pipes, and holds the ring's first failure. */
+/**
+ * Routes arriving frames to the credit window of their channel and peer. It also records the ring's first failure, for
+ * all channels.
+ */
 final class FrameRouter implements Link.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(FrameRouter.class);
 
@@ -81,7 +84,8 @@ final class FrameRouter implements Link.Listener {
             Peer peer = peer(rank);
             for (TrafficClass trafficClass : TrafficClass.values()) {
                 if (!peer.hasOpened(trafficClass, direction)) {
-                    if (peer.isGone(trafficClass, Link.Direction.OUTBOUND) && !peer.hasOpened(trafficClass, direction)) {
+                    if (peer.isGone(trafficClass, Link.Direction.OUTBOUND)
+                            && !peer.hasOpened(trafficClass, direction)) {
                         throw peer.whyGone(trafficClass, Link.Direction.OUTBOUND, activity);
                     }
                     awaited = awaited == Waiter.READY ? rank : awaited;
@@ -212,7 +216,7 @@ final class FrameRouter implements Link.Listener {
         if (header.type() == Header.Type.GOODBYE) {
             String reason = "that rank has closed its ring; every rank must make the same calls";
             lost(rank, trafficClass, Link.Direction.INBOUND, reason);
-            if (trafficClass == TrafficClass.URGENT) { // Its last credits came on this lane, ahead of this frame.
+            if (trafficClass == TrafficClass.URGENT) { // Its last credits came on this connection, ahead of this frame.
                 for (TrafficClass each : TrafficClass.values()) {
                     lost(rank, each, Link.Direction.OUTBOUND, reason);
                 }

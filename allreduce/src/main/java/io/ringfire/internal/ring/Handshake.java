@@ -4,7 +4,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Optional;
 
-/** The first request on a ring connection. Until one is accepted, nothing that the connection sends reaches the ring. */
+/** The first request on a ring connection. The ring ignores a connection until its handshake is accepted. */
 record Handshake(long runHash, int attempt, int size, int from, int to, TrafficClass trafficClass) {
     private static final int MAGIC = 0x31485252; // "RRH1"
     private static final int BYTES = 33;
@@ -43,7 +43,7 @@ record Handshake(long runHash, int attempt, int size, int from, int to, TrafficC
                 in.get() == 0 ? TrafficClass.URGENT : TrafficClass.BULK));
     }
 
-    /** Why the receiver must refuse this greeting, if it must. */
+    /** Why the receiver must refuse this handshake, if it must. */
     Optional<String> objection(Membership receiver) {
         if (runHash != receiver.runHash()) {
             return Optional.of("this port belongs to another run");

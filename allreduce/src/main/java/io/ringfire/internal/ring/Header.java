@@ -39,7 +39,7 @@ record Header(
         DATA,
         /** How many of a channel's segments the sender of this frame has consumed. */
         CREDIT,
-        /** The last frame on a lane, from a rank that closes in good order. */
+        /** The last frame on a connection, from a rank that closes in good order. */
         GOODBYE,
         /** Why the sender's ring failed. */
         FAILURE

@@ -3,8 +3,8 @@ package io.ringfire.internal.ring;
 import java.nio.ByteBuffer;
 
 /**
- * Carries frames between one rank and its peers, in order within a lane. It neither reads them nor limits their number:
- * checks and back-pressure belong to the layer above. Only {@link #recall} and {@link #close} may block.
+ * Carries frames between one rank and its peers, in order within each traffic class. It neither inspects frames nor
+ * limits their number; the layer above does both. Only {@link #recall} and {@link #close} may block.
  */
 interface Link extends AutoCloseable {
     /** Begins connecting to every peer; the listener hears how that ends. */
@@ -16,10 +16,10 @@ interface Link extends AutoCloseable {
     /** Sends a payload from where it lies, and runs {@code landed} once the peer has all of it. */
     void lend(int peer, TrafficClass trafficClass, ByteBuffer header, ByteBuffer payload, Runnable landed);
 
-    /** Runs {@code done} once the peer has all that was sent on the lane so far, or never will. */
+    /** Runs {@code done} once the peer has all that was sent in that traffic class so far, or never will. */
     void flush(int peer, TrafficClass trafficClass, Runnable done);
 
-    /** Gives up sending on the lane. On return, no payload lent to it will be read again. */
+    /** Gives up sending in that traffic class. On return, no payload lent to it will be read again. */
     void recall(int peer, TrafficClass trafficClass);
 
     @Override
@@ -30,7 +30,7 @@ interface Link extends AutoCloseable {
         OUTBOUND
     }
 
-    /** Hears from a link on any thread, though on one at a time for the frames of a peer and lane. Never blocks. */
+    /** Hears from a link on any thread, though on one at a time for the frames of a peer and traffic class. Never blocks. */
     interface Listener {
         void connected(int peer, TrafficClass trafficClass, Direction direction);
 

@@ -7,7 +7,7 @@ import java.util.Properties;
 import org.apache.spark.network.util.ConfigProvider;
 import org.apache.spark.network.util.TransportConf;
 
-/** The application's transport settings, without Spark's own deadlines and without any way down to plain text. */
+/** The application's transport settings, with Spark's own timeouts and its fallback to plain text turned off. */
 final class NoTimeoutTransportConf extends TransportConf {
     private final TransportSettings settings;
 

@@ -7,8 +7,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is known of another rank's connections. A peer that has gone fails only the calls that still need it, which is
- * what lets a fast rank close while a slow one finishes.
+ * The state of the connections to one other rank. When a peer leaves, only the calls that still need it fail, so a fast
+ * rank may close while a slow one finishes.
  */
 final class Peer {
     private final Membership membership;

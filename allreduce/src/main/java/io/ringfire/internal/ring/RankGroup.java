@@ -1,6 +1,8 @@
 package io.ringfire.internal.ring;
 
-/** The ranks of one collective: those of a ring that are a multiple of {@code stride} away from {@code rank}. */
+/**
+ * The ranks that take part in one collective: those whose distance from {@code rank} is a multiple of {@code stride}.
+ */
 record RankGroup(int rank, int ranks, int stride) {
     RankGroup {
         if (stride < 1 || ranks % stride != 0) {
@@ -17,7 +19,7 @@ record RankGroup(int rank, int ranks, int stride) {
         return Math.floorMod(rank + places * stride, ranks);
     }
 
-    /** That rank's place, counted from the circle's lowest rank. */
+    /** That rank's place, counted from the group's lowest rank. */
     int place(int places) {
         return ahead(places) / stride;
     }

@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One rank's part in a group of ranks. {@link RingEndpoint#join} makes one. All its methods are thread-safe. */
+/** One rank's end of a ring, made by {@link RingEndpoint#join}. All its methods are thread-safe. */
 public final class Ring implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Ring.class);
 
@@ -76,7 +76,8 @@ public final class Ring implements AutoCloseable {
             states.put(name, new RingSnapshot.ChannelState(channel(name).recentCalls(), wait.peer(), wait.seconds()));
             waited += wait.totalSeconds();
         }
-        return new RingSnapshot(rank(), Map.copyOf(states), waited, count(CreditWindow::sent), count(CreditWindow::landed));
+        return new RingSnapshot(
+                rank(), Map.copyOf(states), waited, count(CreditWindow::sent), count(CreditWindow::landed));
     }
 
     private List<Long> count(ToLongFunction<CreditWindow> segments) {

@@ -183,7 +183,8 @@ public final class RingChannel {
     }
 
     /** Sends this rank's block to its successor, and then each segment that it has taken from its predecessor. */
-    private void circulate(Call call, RankGroup group, Segmentation split, int parts, SegmentStreamer.Receiver receiver) {
+    private void circulate(
+            Call call, RankGroup group, Segmentation split, int parts, SegmentStreamer.Receiver receiver) {
         streamer.stream(
                 new SegmentStreamer.Outgoing(
                         call,
@@ -209,7 +210,8 @@ public final class RingChannel {
     private SegmentStreamer.Outgoing outgoing(ByteBuffer bytes, int to, String label) {
         Call call = remember(new Call(messagesSent[to]++, Operation.SEND, label, bytes.remaining(), to));
         Segmentation split = Segmentation.of(bytes, 1, 1);
-        return new SegmentStreamer.Outgoing(call, to, split.segmentsPerBlock(), part -> split.segment(0, part), part -> 0);
+        return new SegmentStreamer.Outgoing(
+                call, to, split.segmentsPerBlock(), part -> split.segment(0, part), part -> 0);
     }
 
     private SegmentStreamer.Incoming incoming(ByteBuffer bytes, int from, String label) {

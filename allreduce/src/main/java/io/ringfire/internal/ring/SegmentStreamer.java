@@ -9,7 +9,10 @@ import java.util.function.IntFunction;
 import java.util.function.IntUnaryOperator;
 import java.util.function.Supplier;
 
-/** Moves one channel's segments, and hands over none before its checksum and its call have been checked. */
+/**
+ * Sends and receives one channel's segments. It delivers a segment only after checking its checksum, and that it
+ * belongs to the expected call.
+ */
 final class SegmentStreamer {
     private final FrameRouter router;
     private final ChannelName channel;

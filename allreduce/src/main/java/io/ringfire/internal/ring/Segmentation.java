@@ -2,7 +2,7 @@ package io.ringfire.internal.ring;
 
 import java.nio.ByteBuffer;
 
-/** A buffer cut into equal blocks, and each block into the same number of segments, between whole elements. */
+/** Divides a buffer into equal blocks, and each block into the same number of segments. No element is split. */
 record Segmentation(ByteBuffer buffer, int blocks, int segmentsPerBlock, int elementBytes) {
     static final int SEGMENT_BYTES = 512 << 10;
 

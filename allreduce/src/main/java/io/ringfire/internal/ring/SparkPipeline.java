@@ -6,7 +6,10 @@ import java.util.List;
 import org.apache.spark.network.TransportContext;
 import org.apache.spark.network.server.RpcHandler;
 
-/** The one call that differs between Sparks: 4 added an argument that says which end of TLS a connection is. */
+/**
+ * Hides the one call that differs between Spark versions: Spark 4 added an argument that says whether a TLS connection
+ * is the client's end.
+ */
 final class SparkPipeline {
     private static final Method INITIALIZE = find();
 

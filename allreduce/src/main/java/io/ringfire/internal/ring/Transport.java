@@ -45,9 +45,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Sockets that speak Spark's protocol, with its authentication and encryption: one thread for those accepted, and one
- * for those dialled. It does the wiring of Spark's TransportServer and TransportClientFactory itself, because they
- * cannot abandon a connection attempt, and their threads outlive {@code close} by seconds.
+ * Sockets that speak Spark's protocol, with its authentication and encryption. One thread serves inbound connections,
+ * and one outbound ones. It does not use Spark's TransportServer and TransportClientFactory, because they cannot cancel
+ * a connection attempt, and their threads outlive {@code close} by seconds.
  */
 // Netty's futures report to listeners; where one is dropped, closing the transport covers the outcome.
 @SuppressWarnings("FutureReturnValueIgnored")

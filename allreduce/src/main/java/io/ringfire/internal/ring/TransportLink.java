@@ -20,8 +20,9 @@ import org.apache.spark.network.server.StreamManager;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The link over Spark's transport. A rank dials each peer once for each lane and sends only on what it dialled, so
- * sending and receiving each have a thread. Lent payloads go by {@code uploadStream}, the rest as one-way messages.
+ * A {@link Link} over Spark's transport. A rank opens one connection to each peer for each traffic class, and sends
+ * only on connections that it opened. Sending and receiving therefore run on different threads. Payloads that are not
+ * copied go by {@code uploadStream}, and the rest as one-way messages.
  */
 // Futures here end in listeners that handle both outcomes, or are abandoned by closing.
 @SuppressWarnings("FutureReturnValueIgnored")

@@ -79,7 +79,7 @@ class SecurityTest {
             RpcException rpc = catchThrowableOfType(
                     RpcException.class, () -> RpcClient.connect(theirs, server.address(), Group.LONG));
             assertThat(rpc.reason()).isEqualTo(RpcException.Reason.CONNECTION);
-            // Had its greeting been accepted, it would wait for the member to join, and time out.
+            // Had its handshake been accepted, it would wait for the member to join, and time out.
             Membership claim = new Membership("run", 0, 1, List.of(member.address(), outsider.address()));
             RingException ring = catchThrowableOfType(RingException.class, () -> outsider.join(claim, Group.LONG));
             assertThat(ring.kind()).isEqualTo(Kind.CONNECTION);

@@ -2,7 +2,7 @@ package io.ringfire.internal.datasets;
 
 import java.math.BigInteger;
 
-/** One exact integer sum a channel, kept as base-2^32 digits whose carries are put off. */
+/** An exact integer sum for each channel, stored as base-2^32 digits with deferred carries. */
 final class ExactSums {
     /** A digit grows by under 2^32 an addition, so this many fit in a long between two calls of {@link #carry}. */
     static final int ADDITIONS_BETWEEN_CARRIES = 1 << 30;

@@ -28,9 +28,20 @@ final class ManifestJson {
         }
     }
 
-    private record Document(String format, int version, List<StoredColumn> columns, List<String> classNames, Map<String, StoredSplit> splits) {}
+    private record Document(
+            String format,
+            int version,
+            List<StoredColumn> columns,
+            List<String> classNames,
+            Map<String, StoredSplit> splits) {}
 
-    private record StoredColumn(String name, Column.Role role, ElementType type, List<Integer> shape, Encoding encoding, @MayBeAbsent @Nullable ImageRule origin) {
+    private record StoredColumn(
+            String name,
+            Column.Role role,
+            ElementType type,
+            List<Integer> shape,
+            Encoding encoding,
+            @MayBeAbsent @Nullable ImageRule origin) {
         static StoredColumn of(Column column) {
             ImageRule origin = column.rule().equals(ImageRule.AS_IS) ? null : column.rule();
             return new StoredColumn(column.name(), column.role(), column.type(), column.shape(), Encoding.RAW, origin);
@@ -41,14 +52,25 @@ final class ManifestJson {
         }
     }
 
-    private record StoredSplit(long rows, String fingerprint, @MayBeAbsent @Nullable LabelRange labelRange, Map<String, ColumnStatistics> statistics, List<Partition> partitions) {
+    private record StoredSplit(
+            long rows,
+            String fingerprint,
+            @MayBeAbsent @Nullable LabelRange labelRange,
+            Map<String, ColumnStatistics> statistics,
+            List<Partition> partitions) {
         static StoredSplit of(Split split) {
-            return new StoredSplit(split.rows(), split.fingerprint(), split.labelRange(), split.statistics(), split.partitions());
+            return new StoredSplit(
+                    split.rows(), split.fingerprint(), split.labelRange(), split.statistics(), split.partitions());
         }
 
         Split toSplit(String name) {
             Split split = new Split(partitions, fingerprint, statistics, labelRange);
-            require(rows == split.rows(), "split '%s' has %d rows, not the sum over its partitions, %d", name, rows, split.rows());
+            require(
+                    rows == split.rows(),
+                    "split '%s' has %d rows, not the sum over its partitions, %d",
+                    name,
+                    rows,
+                    split.rows());
             return split;
         }
     }
@@ -58,8 +80,11 @@ final class ManifestJson {
     static String format(Manifest manifest) {
         Map<String, StoredSplit> splits = new LinkedHashMap<>();
         manifest.splits().forEach((name, split) -> splits.put(name, StoredSplit.of(split)));
-        List<StoredColumn> columns = manifest.layout().columns().stream().map(StoredColumn::of).toList();
-        return Json.writePretty(new Document(FORMAT, VERSION, columns, manifest.classNames(), splits), Json.PRETTY.with(SerializationFeature.WRITE_ENUMS_USING_TO_STRING));
+        List<StoredColumn> columns =
+                manifest.layout().columns().stream().map(StoredColumn::of).toList();
+        return Json.writePretty(
+                new Document(FORMAT, VERSION, columns, manifest.classNames(), splits),
+                Json.PRETTY.with(SerializationFeature.WRITE_ENUMS_USING_TO_STRING));
     }
 
     static Manifest parse(String text, Path file) {
@@ -71,10 +96,21 @@ final class ManifestJson {
             throw new DataException(e.getMessage() + "; " + PartitionFile.REMEDY, e);
         }
         try {
-            Document document = Json.read(tree, Document.class, Json.reader(Document.class).with(DeserializationFeature.READ_ENUMS_USING_TO_STRING).without(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES), "its JSON");
+            Document document = Json.read(
+                    tree,
+                    Document.class,
+                    Json.reader(Document.class)
+                            .with(DeserializationFeature.READ_ENUMS_USING_TO_STRING)
+                            .without(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES),
+                    "its JSON");
             Map<String, Split> splits = new LinkedHashMap<>();
             document.splits().forEach((name, split) -> splits.put(name, split.toSplit(name)));
-            return new Manifest(new RowLayout(document.columns().stream().map(StoredColumn::toColumn).toList()), document.classNames(), splits);
+            return new Manifest(
+                    new RowLayout(document.columns().stream()
+                            .map(StoredColumn::toColumn)
+                            .toList()),
+                    document.classNames(),
+                    splits);
         } catch (BadInputException | DataException e) {
             throw new DataException(file + " is damaged (" + e.getMessage() + "); " + PartitionFile.REMEDY, e);
         }

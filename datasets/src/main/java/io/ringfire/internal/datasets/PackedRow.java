@@ -4,8 +4,8 @@ import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A row's id and content, in the order of {@link RowHash#compare}. The content is shared, not copied. Like all else that
- * Spark ships as data it is no record, because the Kryo of Spark 3.5 cannot serialise one.
+ * A row's id and content, ordered by {@link RowHash#compare}. The content array is shared, not copied. It is not a
+ * record, because Kryo in Spark 3.5 cannot serialise records.
  */
 public final class PackedRow implements Comparable<PackedRow>, Serializable {
     private static final long serialVersionUID = 1;

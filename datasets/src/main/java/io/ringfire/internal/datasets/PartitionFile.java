@@ -25,8 +25,8 @@ import org.apache.hadoop.fs.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads byte ranges of one partition straight from its file, verifying each page. The manifest's checksum vouches for
- * the footer, and the footer's for the values. It holds no Arrow memory.
+ * Reads byte ranges of one partition directly from its file, and verifies each page. The manifest holds the footer's
+ * checksum, and the footer holds the pages' checksums. It uses no Arrow memory.
  */
 final class PartitionFile implements AutoCloseable {
     /** The size of the scratch array that reads go through. */

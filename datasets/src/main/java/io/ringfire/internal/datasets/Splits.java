@@ -9,7 +9,7 @@ import org.apache.hadoop.fs.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a path holds, by split, so that train and test data are never mixed unasked.
+ * The splits found at a path. They are kept apart so that training and test data are never mixed by accident.
  *
  * @param byName in order of name; data that is not divided has the one name {@link #UNDIVIDED}
  */

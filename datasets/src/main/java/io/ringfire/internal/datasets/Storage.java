@@ -22,7 +22,7 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.UnsupportedFileSystemException;
 import org.apache.hadoop.security.AccessControlException;
 
-/** Hadoop's file systems, and what their failures mean. */
+/** Access to Hadoop file systems, with failures translated to clear messages. */
 public final class Storage {
     private Storage() {}
 

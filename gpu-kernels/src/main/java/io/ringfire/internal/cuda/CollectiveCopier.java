@@ -7,7 +7,10 @@ import java.nio.ByteBuffer;
 import java.util.Queue;
 import java.util.function.Consumer;
 
-/** Carries one channel's values to the host and back, on a stream of its own, while the device goes on. */
+/**
+ * Copies one channel's values to the host and back for a collective. It uses its own stream, so the device keeps
+ * computing.
+ */
 final class CollectiveCopier {
     private final Driver.Queue queue;
     private final Driver.Pinned pinned;

@@ -20,7 +20,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One backend's convolutions: a plan for each, built once and run once before any capture. */
+/** The cuDNN plans of one backend. Each is built once, and run once before any graph capture. */
 final class ConvolutionCache implements AutoCloseable {
     private static final int ENGINES_TIMED = 8;
 
@@ -28,7 +28,8 @@ final class ConvolutionCache implements AutoCloseable {
     private static final long SMALL_WORKSPACE_BYTES = 16L << 20;
 
     /** With no engine from tuning, it stands for the best by {@link EngineChooser}. */
-    private record Choice(ConvolutionKey convolution, @Nullable String tuned) {}
+    private record Choice(
+            ConvolutionKey convolution, @Nullable String tuned) {}
 
     /** The handles and the graphs. */
     private final Resources resources = new Resources();

@@ -6,7 +6,7 @@ import io.ringfire.internal.plan.Plan;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** All of a step that its cuDNN plan depends on. */
+/** The sizes and types of a convolution step: everything on which its cuDNN plan depends. */
 record ConvolutionKey(ConvolutionStep.Pass pass, ConvolutionStep.Geometry geometry, DataType type) {
     static ConvolutionKey of(ConvolutionStep step) {
         return new ConvolutionKey(step.pass(), step.geometry(), step.x().type());

@@ -15,8 +15,8 @@ import java.util.function.BiFunction;
 import java.util.function.Supplier;
 
 /**
- * Builds cuDNN's plans side by side, since some engines compile for a second each. Threads may not share a cuDNN
- * handle, so each has a target of its own. With a real device, call it inside {@link Driver#exclusively}.
+ * Builds cuDNN plans in parallel, since some engines take a second to compile. Threads may not share a cuDNN handle, so
+ * each gets its own. With a real device, call it inside {@link Driver#exclusively}.
  */
 final class ConvolutionPlanner {
     private static final int MAX_THREADS = 8;

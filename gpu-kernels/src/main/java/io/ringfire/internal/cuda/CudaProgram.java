@@ -27,7 +27,8 @@ import java.util.stream.Stream;
 /** A plan as one CUDA graph for each section. All its steps share one workspace, as they run one after another. */
 final class CudaProgram implements Program {
     /** The parts of a backend that its programs use. */
-    record Device(GpuRuntime runtime, Nvrtc nvrtc, DiskCache cache, Driver.Queue queue, ConvolutionCache convolutions) {}
+    record Device(
+            GpuRuntime runtime, Nvrtc nvrtc, DiskCache cache, Driver.Queue queue, ConvolutionCache convolutions) {}
 
     private record HandOver(ExchangeStep step, Transfer transfer) {}
 
@@ -54,7 +55,8 @@ final class CudaProgram implements Program {
                 .flatMap(step -> requireNonNull(launches.get(step)).stream())
                 .toList();
         workspaceBytes = workspaceBytes(device, plan, all.stream());
-        entries = device.runtime().load(all.stream().map(KernelLaunch::kernel).toList(), device.nvrtc(), device.cache());
+        entries =
+                device.runtime().load(all.stream().map(KernelLaunch::kernel).toList(), device.nvrtc(), device.cache());
         workspace = resources.own(driver.new Block(workspaceBytes)).address();
         sections = resources.closeOnFailure(() -> {
             largestExchanges(plan)

@@ -17,8 +17,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Chooses the engine of one convolution, and builds its plan. Nothing is timed and free memory is never asked for, so
- * the same libraries on the same card always choose alike, with or without the cache.
+ * Chooses the cuDNN engine of one convolution, and builds its plan. It uses neither timing nor the amount of free
+ * memory. So the same libraries on the same card always choose the same engine, with or without the cache.
  */
 final class EngineChooser {
     private static final Logger LOG = LoggerFactory.getLogger(EngineChooser.class);

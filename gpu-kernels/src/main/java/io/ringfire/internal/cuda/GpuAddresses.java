@@ -4,7 +4,10 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the card that an address means. Where that is in doubt it refuses, rather than take another task's card. */
+/**
+ * Resolves Spark's GPU address to a card. It refuses an ambiguous address, since a guess could take another task's
+ * card.
+ */
 final class GpuAddresses {
     static final String VISIBLE_DEVICES = "CUDA_VISIBLE_DEVICES";
 

@@ -49,18 +49,18 @@ final class Libraries {
         try {
             load(DRIVER);
         } catch (LinkageError e) {
-            throw new CudaUnavailableException(
-                    CudaUnavailableException.NO_DRIVER + " from " + systemPath() + ": " + reason(e)
-                            + "; install the driver, or start the container with access to the GPU");
+            throw new CudaUnavailableException(CudaUnavailableException.NO_DRIVER + " from " + systemPath() + ": "
+                    + reason(e) + "; install the driver, or start the container with access to the GPU");
         }
         try {
             Class.forName(JCudaDriver.class.getName(), true, JCudaDriver.class.getClassLoader());
         } catch (ClassNotFoundException | LinkageError e) {
-            throw new CudaUnavailableException(
-                    "JCuda's library could not be loaded from " + System.getProperty("java.io.tmpdir") + ": " + reason(e)
-                            + "; set java.io.tmpdir to a folder that this user may write to and run code from");
+            throw new CudaUnavailableException("JCuda's library could not be loaded from "
+                    + System.getProperty("java.io.tmpdir") + ": " + reason(e)
+                    + "; set java.io.tmpdir to a folder that this user may write to and run code from");
         }
-        // The hook keeps this class loader alive, and with it the driver, which must not be unloaded once it has started.
+        // The hook keeps this class loader alive, and with it the driver, which must not be unloaded once it has
+        // started.
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {}, "ringfire-jcuda"));
         driverLoaded = true;
     }

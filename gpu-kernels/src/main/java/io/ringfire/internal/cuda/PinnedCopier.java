@@ -9,8 +9,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Copies between Java buffers and the device, in a queue's order, through a ring of pinned slots. A copy waits for the
- * device only when it needs a slot whose last copy has not ended.
+ * Copies between Java buffers and the device in stream order, through a ring buffer of pinned memory. A copy blocks
+ * only if the next slot of the ring is still in use.
  */
 final class PinnedCopier {
     private static final int SLOTS = 32;

@@ -102,7 +102,10 @@ class CudnnPlansTest {
     @ParameterizedTest
     @ValueSource(strings = {"resnet9", "resnet18-cifar"})
     void theCifarResnetsNeedLittleWorkspaceInBf16(String name) {
-        assertThat(plan(DescribedCard.H200, ConvolutionKey.allOf(Zoo.usualTraining(name, Precision.BF16)), DiskCache.OFF)
+        assertThat(plan(
+                                DescribedCard.H200,
+                                ConvolutionKey.allOf(Zoo.usualTraining(name, Precision.BF16)),
+                                DiskCache.OFF)
                         .values())
                 .isNotEmpty()
                 .allMatch(plan -> plan.workspaceBytes() <= 4 << 20);
@@ -140,12 +143,15 @@ class CudnnPlansTest {
         assumeTrue(Runtime.getRuntime().availableProcessors() > 1, "this test needs two cores");
         CountDownLatch twoAtOnce = new CountDownLatch(2);
         Map<ConvolutionKey, Thread> builders = planner(DescribedCard.H200, DiskCache.OFF)
-                .plan(ConvolutionKey.allOf(Zoo.usualTraining("resnet9", Precision.BF16)), resources, (unused, chooser) -> {
-                    twoAtOnce.countDown();
-                    Threads.awaitUninterruptibly(() -> twoAtOnce.getCount() == 0, Duration.ofMinutes(1));
-                    chooser.best();
-                    return Thread.currentThread();
-                });
+                .plan(
+                        ConvolutionKey.allOf(Zoo.usualTraining("resnet9", Precision.BF16)),
+                        resources,
+                        (unused, chooser) -> {
+                            twoAtOnce.countDown();
+                            Threads.awaitUninterruptibly(() -> twoAtOnce.getCount() == 0, Duration.ofMinutes(1));
+                            chooser.best();
+                            return Thread.currentThread();
+                        });
         assertThat(Set.copyOf(builders.values())).hasSizeGreaterThan(1);
     }
 

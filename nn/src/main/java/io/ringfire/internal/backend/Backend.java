@@ -9,8 +9,9 @@ import java.util.Set;
 import java.util.function.Function;
 
 /**
- * One rank's use of a device. Work is queued in order, and may run after a call returns. One thread at a time makes
- * all calls here and on what is returned, except for {@link Program.Transfer}. Close programs and memory first.
+ * One rank's handle on a device. Calls queue work in order, and the work may run after the call returns. Only one
+ * thread at a time may use a backend and the objects it returns, except for {@link Program.Transfer}. Close its
+ * programs and memory before closing it.
  */
 public interface Backend extends AutoCloseable {
     /** "cuda", "cpu" or "reference". */

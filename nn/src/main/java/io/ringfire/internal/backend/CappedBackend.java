@@ -1,6 +1,9 @@
 package io.ringfire.internal.backend;
 
-/** A backend that reports no more free memory than a cap leaves. It counts nothing as freed, so it serves one workspace. */
+/**
+ * Limits the free memory that a backend reports. Freed memory is not given back to the limit, so use one for each
+ * workspace.
+ */
 public final class CappedBackend extends ForwardingBackend {
     private final String capName;
     private long left;

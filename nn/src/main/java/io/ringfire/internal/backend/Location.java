@@ -1,4 +1,4 @@
 package io.ringfire.internal.backend;
 
-/** Where a slice starts. */
+/** The memory block and byte offset at which a slice starts. */
 public record Location(Memory memory, long offset) {}

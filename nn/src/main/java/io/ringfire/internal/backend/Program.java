@@ -5,7 +5,7 @@ import java.nio.ByteBuffer;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
-/** A plan made ready for a device. */
+/** A plan compiled for a device. */
 public interface Program extends AutoCloseable {
     /** Lends the host the values of one {@link ExchangeStep}. */
     interface Transfer {

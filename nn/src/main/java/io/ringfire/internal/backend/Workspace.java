@@ -13,7 +13,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The memory of a set of plans: one arena that they take turns to use, and the lasting buffers, shared by name. */
+/**
+ * The device memory of a set of plans. The plans share one arena for their temporary buffers, and share lasting buffers
+ * by name.
+ */
 public final class Workspace implements AutoCloseable {
     private static final double MIB = 1 << 20;
 

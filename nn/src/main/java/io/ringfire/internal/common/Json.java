@@ -40,13 +40,16 @@ import java.io.UncheckedIOException;
 public final class Json {
     private static final JsonMapper MAPPER = JsonMapper.builder()
             .visibility(PropertyAccessor.IS_GETTER, JsonAutoDetect.Visibility.NONE)
-            .defaultPropertyInclusion(JsonInclude.Value.construct(JsonInclude.Include.NON_NULL, JsonInclude.Include.NON_NULL))
+            .defaultPropertyInclusion(
+                    JsonInclude.Value.construct(JsonInclude.Include.NON_NULL, JsonInclude.Include.NON_NULL))
             .defaultSetterInfo(JsonSetter.Value.forContentNulls(Nulls.FAIL))
             .disable(SerializationFeature.FAIL_ON_EMPTY_BEANS)
             .disable(JsonWriteFeature.WRITE_HEX_UPPER_CASE)
             .disable(MapperFeature.ALLOW_COERCION_OF_SCALARS)
             .disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT)
-            .enable(DeserializationFeature.FAIL_ON_NUMBERS_FOR_ENUMS, DeserializationFeature.FAIL_ON_READING_DUP_TREE_KEY)
+            .enable(
+                    DeserializationFeature.FAIL_ON_NUMBERS_FOR_ENUMS,
+                    DeserializationFeature.FAIL_ON_READING_DUP_TREE_KEY)
             .addModule(new RecordFields())
             .build();
     private static final ObjectWriter COMPACT = MAPPER.writer(JsonpCharacterEscapes.instance());
@@ -96,7 +99,8 @@ public final class Json {
                 require(tree != null && in.nextToken() == null, "%s is not valid JSON: it must hold one value", what);
                 return requireNonNull(tree);
             } catch (MismatchedInputException e) {
-                throw new BadInputException(what + " has the field " + in.getParsingContext().pathAsPointer() + " twice", e);
+                throw new BadInputException(
+                        what + " has the field " + in.getParsingContext().pathAsPointer() + " twice", e);
             }
         } catch (IOException e) {
             JsonLocation at = e instanceof JsonProcessingException syntax ? syntax.getLocation() : null;
@@ -108,7 +112,11 @@ public final class Json {
     /** One field of valid JSON, in compact form. Numbers keep their text, since Java releases print some doubles differently. */
     public static String compactField(String text, String field) {
         StringWriter compact = new StringWriter();
-        try (JsonParser in = new FilteringParserDelegate(MAPPER.createParser(text.getBytes(UTF_8)), new JsonPointerBasedFilter("/" + field), TokenFilter.Inclusion.ONLY_INCLUDE_ALL, false);
+        try (JsonParser in = new FilteringParserDelegate(
+                        MAPPER.createParser(text.getBytes(UTF_8)),
+                        new JsonPointerBasedFilter("/" + field),
+                        TokenFilter.Inclusion.ONLY_INCLUDE_ALL,
+                        false);
                 JsonGenerator out = COMPACT.createGenerator(compact)) {
             while (in.nextToken() != null) {
                 if (in.currentToken().isNumeric()) {

@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.function.Supplier;
 
 /**
- * A message in Protocol Buffers' wire format, built field by field. Its size is known before it is written, and large
- * fields are only made as they are written, one at a time.
+ * Builds a message in Protocol Buffers' wire format. Large fields are produced only while they are written, so the
+ * whole message is never in memory.
  */
 public final class Protobuf {
     private static final int VARINT = 0;

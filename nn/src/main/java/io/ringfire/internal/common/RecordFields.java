@@ -31,14 +31,19 @@ final class RecordFields extends SimpleModule {
     RecordFields() {
         setDeserializerModifier(new BeanDeserializerModifier() {
             @Override
-            public JsonDeserializer<?> modifyDeserializer(DeserializationConfig config, BeanDescription type, JsonDeserializer<?> plain) {
-                return type.getBeanClass().isRecord() && type.findJsonValueAccessor() == null ? new Checked(plain) : plain;
+            public JsonDeserializer<?> modifyDeserializer(
+                    DeserializationConfig config, BeanDescription type, JsonDeserializer<?> plain) {
+                return type.getBeanClass().isRecord() && type.findJsonValueAccessor() == null
+                        ? new Checked(plain)
+                        : plain;
             }
         });
         setSerializerModifier(new BeanSerializerModifier() {
             @Override
-            public List<BeanPropertyWriter> changeProperties(SerializationConfig config, BeanDescription type, List<BeanPropertyWriter> fields) {
-                fields.replaceAll(field -> defaultOf(field.getAnnotation(MayBeAbsent.class)).isEmpty() ? field : new UnlessDefault(field));
+            public List<BeanPropertyWriter> changeProperties(
+                    SerializationConfig config, BeanDescription type, List<BeanPropertyWriter> fields) {
+                fields.replaceAll(field ->
+                        defaultOf(field.getAnnotation(MayBeAbsent.class)).isEmpty() ? field : new UnlessDefault(field));
                 return fields;
             }
         });
@@ -69,8 +74,11 @@ final class RecordFields extends SimpleModule {
             }
             RecordComponent[] components = handledType().getRecordComponents();
             if (context.isEnabled(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)) {
-                List<String> known = Arrays.stream(components).map(RecordComponent::getName).toList();
-                object.fieldNames().forEachRemaining(key -> require(known.contains(key), "unknown field \"%s\"; the fields are %s", key, known));
+                List<String> known =
+                        Arrays.stream(components).map(RecordComponent::getName).toList();
+                object.fieldNames()
+                        .forEachRemaining(key ->
+                                require(known.contains(key), "unknown field \"%s\"; the fields are %s", key, known));
             }
             for (RecordComponent component : components) {
                 String name = component.getName();

@@ -8,7 +8,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
-/** Helper threads, and the waits that clean-up needs, which an interrupt must not cut short. */
+/** Starts helper threads, and waits in ways that an interrupt cannot cut short, as clean-up needs. */
 public final class Threads {
     private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
 

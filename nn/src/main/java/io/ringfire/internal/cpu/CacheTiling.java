@@ -3,9 +3,9 @@ package io.ringfire.internal.cpu;
 import io.ringfire.internal.plan.Domain;
 
 /**
- * Cuts a domain into boxes that fit the cache, numbered in a dense tensor's order. A box has more than one coordinate
- * on an axis only if it covers all the axes inside that one. So it is a contiguous run of a dense tensor, and a box
- * that the domain's edge cuts short is a prefix of a full one.
+ * Divides a domain into boxes that fit the cache, numbered in a dense tensor's order. A box spans several coordinates
+ * of an axis only if it covers all inner axes completely. Each box is therefore contiguous in a dense tensor, and a box
+ * at the edge is a prefix of a full one.
  *
  * @param box the size of a full box
  */

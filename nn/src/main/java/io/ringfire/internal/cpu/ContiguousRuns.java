@@ -3,7 +3,7 @@ package io.ringfire.internal.cpu;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.View;
 
-/** For one worker, a view's tiles as runs of neighbouring elements. */
+/** Walks a view's tiles as runs of contiguous elements, for one worker thread. */
 final class ContiguousRuns {
     /** All that the runs depend on. */
     record Pattern(View.Walk n, View.Walk h, View.Walk w, long channelStride, Domain box) {}

@@ -9,7 +9,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The forward pass or the data gradient of a {@link ConvolutionStep}: the filter is packed, then rows are shared out. */
+/**
+ * The forward pass or the data gradient of a {@link ConvolutionStep}. It packs the filter, then divides the rows among
+ * the threads.
+ */
 final class ConvolutionKernel implements Runnable {
     private static final int FILTER = 1;
 

@@ -34,7 +34,7 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Runs fp32 plans in native memory, each step on all of a team's threads. */
+/** Runs fp32 plans in native memory. Each step uses all threads of the worker pool. */
 final class CpuBackend implements Backend {
     private final WorkerPool workerPool;
     private final List<ThreadScratch> threadScratches;

@@ -12,8 +12,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The filter gradient of a depthwise {@link ConvolutionStep}, as one sum for each tap. It serves images smaller than
- * the window: oneDNN's depthwise code refuses those, and its general code takes one channel at a time.
+ * The filter gradient of a depthwise {@link ConvolutionStep} on images smaller than the kernel. oneDNN's depthwise code
+ * refuses such images, and its general code is slow because it takes one channel at a time.
  */
 final class DepthwiseGradientKernel implements Runnable {
     /** Along one axis, the {@code count} outputs from {@code output} for which a tap lies inside the image. */

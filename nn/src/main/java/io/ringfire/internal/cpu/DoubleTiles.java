@@ -4,7 +4,7 @@ import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.reference.Functions;
 import java.util.Arrays;
 
-/** fp64 tiles. Only small steps use them, so they share the reference's functions. */
+/** Arithmetic on fp64 tiles. Only small steps use fp64, so it calls the reference backend's functions. */
 final class DoubleTiles implements TileArithmetic<double[]> {
     static final DoubleTiles ARITHMETIC = new DoubleTiles();
 
@@ -54,7 +54,8 @@ final class DoubleTiles implements TileArithmetic<double[]> {
     }
 
     @Override
-    public void apply(Fn fn, double[] a, double[] b, double[] c, double[] result, int size, ThreadScratch threadScratch) {
+    public void apply(
+            Fn fn, double[] a, double[] b, double[] c, double[] result, int size, ThreadScratch threadScratch) {
         for (int i = 0; i < size; i++) {
             result[i] = Functions.apply(fn, a[i], b[i], c[i]);
         }

@@ -5,7 +5,7 @@ import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.reference.ReferenceBackend;
 import java.util.List;
 
-/** The reference backend, with a description that says why it stands in. */
+/** The reference backend, used when oneDNN cannot load. Its description gives the reason. */
 final class FallbackBackend extends ForwardingBackend {
     private final String reason;
 

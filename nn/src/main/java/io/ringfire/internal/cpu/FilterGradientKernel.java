@@ -9,8 +9,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The filter gradient of a {@link ConvolutionStep}. Each part of the rows yields a whole gradient, and these are added
- * in order. Where they would outweigh the activations, workers take blocks of output channels instead, as far as those go.
+ * The filter gradient of a {@link ConvolutionStep}. Each part of the rows gives a partial gradient, and the parts are
+ * added in a fixed order. If the partial gradients would be larger than the activations, the work is divided by output
+ * channel instead.
  */
 final class FilterGradientKernel implements Runnable {
     private static final int FILTER = 1;
@@ -70,7 +71,8 @@ final class FilterGradientKernel implements Runnable {
                 : primitives.reorder(
                         primitives.channelsLast(output, (long) blocks * blockChannels), primitives.dense(output));
         long packedBytes = SharedScratch.aligned(convolution.bytes(FILTER));
-        context.scratch().reserve(SharedScratch.Use.STAGING, packedBytes + (blocks == 1 ? 0 : output.points() * Float.BYTES));
+        context.scratch()
+                .reserve(SharedScratch.Use.STAGING, packedBytes + (blocks == 1 ? 0 : output.points() * Float.BYTES));
         Primitives.Primitive unpacker =
                 primitives.reorder(convolution.layout(FILTER), primitives.plainFilter(geometry));
         return new Piece(extractor, convolution, unpacker, packedBytes);

@@ -10,9 +10,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Evaluates expressions for one worker, a tile at a time and a node at a time. A node whose inputs are those of the
- * last tile keeps its values, which hoists constants and per-channel values. A node with one value for the whole tile
- * is a scalar, and a choice on such a condition costs nothing.
+ * Evaluates expressions on one worker thread, one tile and one node at a time. A node is computed again only if its
+ * inputs differ from the last tile's, so constants and per-channel values are computed once. A node with one value for
+ * the whole tile is kept as a scalar.
  */
 final class Interpreter<T> {
     private final TileArithmetic<T> arithmetic;
@@ -21,7 +21,12 @@ final class Interpreter<T> {
     private final List<Term> roots;
     private int nextTile = ThreadScratch.TEMPORARIES;
 
-    Interpreter(List<Expr> expressions, CacheTiling tiling, TileArithmetic<T> arithmetic, ThreadScratch threadScratch, KernelContext context) {
+    Interpreter(
+            List<Expr> expressions,
+            CacheTiling tiling,
+            TileArithmetic<T> arithmetic,
+            ThreadScratch threadScratch,
+            KernelContext context) {
         this.arithmetic = arithmetic;
         this.threadScratch = threadScratch;
         Tape tape = new Tape(expressions);
@@ -44,12 +49,12 @@ final class Interpreter<T> {
         return expressions.stream().map(node -> terms.get(tape.position(node))).toList();
     }
 
-    /** A tile of the bench that no node uses. */
+    /** A scratch tile that no node uses. */
     T spareTile() {
         return arithmetic.tile(threadScratch, nextTile++);
     }
 
-    /** Starts a task: since the last one, both memory and the bench's tiles may have changed. */
+    /** Starts a task: since the last one, both memory and the scratch tiles may have changed. */
     void forget() {
         for (Term term : terms) {
             term.valid = 0;

@@ -5,7 +5,7 @@ import io.ringfire.internal.plan.Slice;
 import java.util.List;
 import java.util.function.Function;
 
-/** What the kernels of one program are built from. There is a bench for each worker of the team. */
+/** What the kernels of one program share: the worker pool, scratch memory, and oneDNN's primitives. */
 record KernelContext(
         WorkerPool workerPool,
         List<ThreadScratch> threadScratches,

@@ -21,7 +21,8 @@ final class MapKernel<T> implements Runnable {
 
     @Override
     public void run() {
-        workerPool.share(tiling.count(), tiling.domain().points(), (worker, from, to) -> map(workers.get(worker), from, to));
+        workerPool.share(
+                tiling.count(), tiling.domain().points(), (worker, from, to) -> map(workers.get(worker), from, to));
     }
 
     private void map(Worker<T> worker, int from, int to) {

@@ -3,7 +3,10 @@ package io.ringfire.internal.cpu;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 
-/** Multiplies square patches by a small matrix, down and then across. Each element of a patch is a tile of numbers. */
+/**
+ * Multiplies square patches by a small matrix, first along columns and then along rows. Each element of a patch is a
+ * tile of numbers.
+ */
 final class PatchTransform {
     /** Reads or writes the tile at one place of the patch. */
     interface Place {
@@ -42,7 +45,7 @@ final class PatchTransform {
         return new PatchTransform(columns);
     }
 
-    /** The same transform, of a patch that is turned by half a circle. */
+    /** The same transform, of a patch that is rotated by 180 degrees. */
     PatchTransform turned() {
         return new PatchTransform(Arrays.stream(matrix)
                 .map(row -> IntStream.range(0, row.length)
@@ -53,7 +56,7 @@ final class PatchTransform {
 
     void apply(Place source, Place target, int size, ThreadScratch threadScratch) {
         int side = matrix[0].length;
-        // The bench's first tiles hold one column of the patch, and each further line of them a row of the half result.
+        // The first scratch tiles hold one column of the patch, and each further line of them a row of the half result.
         for (int x = 0; x < side; x++) {
             for (int y = 0; y < side; y++) {
                 source.move(y, x, threadScratch.floats(y));

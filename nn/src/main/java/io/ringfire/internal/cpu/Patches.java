@@ -4,8 +4,8 @@ import io.ringfire.internal.plan.Domain;
 import java.util.Arrays;
 
 /**
- * A dense tensor as a list of patches, {@link Winograd#OUTPUTS} pixels apart. What lies outside it reads as zero, and is
- * not written.
+ * Views a dense tensor as a list of patches that start {@link Winograd#OUTPUTS} pixels apart. Points outside the tensor
+ * read as zero and are never written.
  *
  * @param grid has a patch for each square of its pixels
  * @param top how far the first patch starts above the tensor

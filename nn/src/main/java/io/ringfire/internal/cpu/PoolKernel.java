@@ -25,8 +25,9 @@ final class PoolKernel implements Runnable {
         output = context.memory(step.output());
         Slice winnerSlice = step.winners();
         winners = winnerSlice == null ? null : context.memory(winnerSlice);
-        workers = context.forEachWorker(threadScratch ->
-                new Worker(threadScratch, new Interpreter<>(List.of(step.value()), tiling, FloatTiles.ARITHMETIC, threadScratch, context)));
+        workers = context.forEachWorker(threadScratch -> new Worker(
+                threadScratch,
+                new Interpreter<>(List.of(step.value()), tiling, FloatTiles.ARITHMETIC, threadScratch, context)));
     }
 
     @Override

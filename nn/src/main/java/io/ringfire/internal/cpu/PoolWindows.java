@@ -5,9 +5,8 @@ import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Pooling;
 
 /**
- * Where a pool's windows lie in a block of a few dense rows. The block's output is a list of runs of channels; for
- * each position in the window, a table gives the input that each run meets there. Padding is one extra run, after the
- * block's input.
+ * Index tables for pooling a block of dense rows. For each position in the window, a table maps each output pixel to
+ * the input pixel that it reads. Padding is one extra pixel after the block's input.
  */
 final class PoolWindows {
     /** The elements of one row. */

@@ -12,8 +12,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 
 /**
- * Makes and owns the oneDNN objects of one program. Every primitive is strict fp32, and runs on one thread. Steps of
- * the same sizes share theirs.
+ * Creates and owns the oneDNN primitives of one program. Each is strict fp32 and single-threaded. Steps of equal sizes
+ * share them.
  */
 final class Primitives implements AutoCloseable {
     private static final AtomicLong LIVE_HANDLES = new AtomicLong();
@@ -288,7 +288,8 @@ final class Primitives implements AutoCloseable {
         void run(int worker, long... addresses) {
             long[] pairs = arguments[worker];
             for (int i = 0; i < numbers.length; i++) {
-                long address = i < addresses.length ? addresses[i] : scratch.address(SharedScratch.Use.SCRATCHPAD, worker);
+                long address =
+                        i < addresses.length ? addresses[i] : scratch.address(SharedScratch.Use.SCRATCHPAD, worker);
                 Dnnl.check(Dnnl.dnnl_memory_set_data_handle(pairs[2 * i + 1], address), "take an address");
             }
             Dnnl.check(

@@ -44,7 +44,9 @@ final class ReduceKernel<T> implements Runnable {
         Domain domain = step.domain();
         channels = domain.c();
         boolean oneGroup = step.shift() / step.groupSize() == (domain.n() - 1 + step.shift()) / step.groupSize();
-        tiling = oneGroup ? CacheTiling.of(domain) : CacheTiling.of(domain).alignedTo(gcd(step.groupSize(), step.shift()));
+        tiling = oneGroup
+                ? CacheTiling.of(domain)
+                : CacheTiling.of(domain).alignedTo(gcd(step.groupSize(), step.shift()));
         sums = step.sums().size();
         workers = context.forEachWorker(threadScratch -> new Worker(threadScratch, context));
         parts = CacheTiling.divideUp(workerPool.tasksFor(domain.points()), step.groups());
@@ -91,7 +93,8 @@ final class ReduceKernel<T> implements Runnable {
     /** The first tile of a group, counted within one block of channels. */
     private int firstTile(int group) {
         long row = Math.min(step.domain().n(), Math.max(0, (long) group * step.groupSize() - step.shift()));
-        int rowBlock = row == 0 ? 0 : CacheTiling.divideUp((int) row, tiling.box().n());
+        int rowBlock =
+                row == 0 ? 0 : CacheTiling.divideUp((int) row, tiling.box().n());
         return rowBlock * (tiling.tilesPerRowBlock() / tiling.channelBlocks());
     }
 

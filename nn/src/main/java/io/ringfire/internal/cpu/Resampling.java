@@ -1,6 +1,9 @@
 package io.ringfire.internal.cpu;
 
-/** One axis of a bilinear resize: for each coordinate, the two that it lies between and the weight of the second. */
+/**
+ * One axis of a bilinear resize. For each output coordinate it holds the two nearest source coordinates, and the weight
+ * of the second.
+ */
 final class Resampling {
     private final int[] low;
     private final int[] high;

@@ -6,7 +6,9 @@ import io.ringfire.internal.plan.Domain;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** A convolution's rows, cut into parts that differ by one row at most, so that two primitives serve them all. */
+/**
+ * Divides a convolution's rows into parts whose sizes differ by at most one, so that only two primitives are needed.
+ */
 record RowSplit(ConvolutionStep.Geometry geometry, int parts) {
     /** Multiplications, below which a part is not worth another thread. */
     private static final long MIN_PART_PRODUCTS = 1 << 19;

@@ -6,11 +6,14 @@ import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.plan.Arena;
 import org.jspecify.annotations.Nullable;
 
-/** One block that all the steps of a program take turns to use. Steps reserve room first; then it is allocated. */
+/**
+ * One scratch block that all steps of a program reuse. Each step first reserves the size it needs; the largest is then
+ * allocated.
+ */
 final class SharedScratch implements AutoCloseable {
     /** The regions of the block. */
     enum Use {
-        /** One for the whole team. */
+        /** One for all workers. */
         SHARED,
         /** oneDNN's own, for each worker. */
         SCRATCHPAD,

@@ -5,7 +5,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** One worker's arrays. Every step uses the same ones, which keeps them in the cache; no value outlasts a task. */
+/**
+ * One worker thread's scratch arrays. All steps reuse them, which keeps them in the cache. Their contents last for one
+ * task only.
+ */
 final class ThreadScratch {
     /** For one operation at a time: a tile on its way to or from memory, or the parts of a function. */
     static final int TEMPORARIES = 4;

@@ -7,7 +7,7 @@ import io.ringfire.internal.plan.View;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Moves tiles between one worker's arrays and a view of memory. */
+/** Copies tiles between a view of memory and one worker thread's arrays. */
 final class TileAccess<T> {
     /** Shorter runs of channels are faster to move element by element. */
     static final int MIN_RUN = 16;
@@ -36,10 +36,15 @@ final class TileAccess<T> {
 
     /** One for the target of each of a step's stores. */
     static <T> List<TileAccess<T>> ofStores(
-            PointwiseStep step, CacheTiling tiling, TileArithmetic<T> arithmetic, ThreadScratch threadScratch, KernelContext context) {
+            PointwiseStep step,
+            CacheTiling tiling,
+            TileArithmetic<T> arithmetic,
+            ThreadScratch threadScratch,
+            KernelContext context) {
         return step.stores().stream()
                 .map(MapStep.Store::target)
-                .map(view -> new TileAccess<>(view, context.memory(view.slice()), tiling.box(), arithmetic, threadScratch))
+                .map(view ->
+                        new TileAccess<>(view, context.memory(view.slice()), tiling.box(), arithmetic, threadScratch))
                 .toList();
     }
 

@@ -5,7 +5,7 @@ import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.plan.Slice;
 import java.nio.ByteBuffer;
 
-/** The numbers of a slice, where they lie. Reading and writing convert to and from the slice's type. */
+/** A slice's elements in native memory. Reads and writes convert from and to the slice's number type. */
 record TypedMemory(NativeMemory memory, long offset, DataType type, long elements) {
     TypedMemory {
         memory.requireRange(offset, elements * type.bytes());

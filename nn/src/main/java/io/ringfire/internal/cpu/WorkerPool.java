@@ -8,8 +8,8 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The threads of one backend. The caller is worker 0. Tasks go to whichever worker is free, so a thread that the
- * system holds up delays only the task that it has begun; a task's result must not depend on its worker.
+ * The threads of one backend; the calling thread is worker 0. Any free worker takes the next task, so a descheduled
+ * thread delays only the task it has begun. A task's result must not depend on which worker runs it.
  */
 final class WorkerPool implements AutoCloseable {
     /** Long enough to bridge the gap between two steps, and short enough not to starve other ranks. */

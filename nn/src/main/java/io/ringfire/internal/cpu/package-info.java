@@ -1,2 +1,2 @@
-/** The CPU backend: oneDNN for convolutions, and loops over cache-sized tiles for the rest, on one team of threads. */
+/** The CPU backend: oneDNN for convolutions, and loops over cache-sized tiles for the rest, on one pool of threads. */
 package io.ringfire.internal.cpu;

@@ -11,7 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Chooses where to cut a network, so that its busiest stage has the least to do. */
+/** Chooses where to split a network into pipeline stages, so that the slowest stage is as fast as possible. */
 public final class Cuts {
     /** In multiply-adds: what it costs to compute one value outside a product, and to send one over a cut. */
     private static final double VALUE_COST = 32;

@@ -20,8 +20,8 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An immutable network: nodes in an order that runs, and named outputs. The first output is the one that is trained.
- * Shapes are checked on construction, as far as they are known.
+ * An immutable network: its nodes in topological order, and its named outputs. The first output is trained. The
+ * constructor checks all shapes that are already known.
  */
 public final class Graph implements Serializable {
     private static final long serialVersionUID = 1L;
@@ -152,7 +152,10 @@ public final class Graph implements Serializable {
 
     /** The shapes of the inputs that are images: [channels, height, width]. */
     public List<Shape> imageShapes() {
-        return inputs().stream().map(this::shape).filter(shape -> shape.rank() == 3).toList();
+        return inputs().stream()
+                .map(this::shape)
+                .filter(shape -> shape.rank() == 3)
+                .toList();
     }
 
     /** A node's shape, unless it still depends on the data. */

@@ -127,7 +127,9 @@ public final class GraphJson {
         }
         List<String> inputs = Objects.requireNonNullElse(layer.inputs(), List.of());
         Op op = Json.read(
-                Objects.requireNonNullElse(layer.settings(), Json.toTree(Map.of())), type, "layer '" + layer.name() + "'");
+                Objects.requireNonNullElse(layer.settings(), Json.toTree(Map.of())),
+                type,
+                "layer '" + layer.name() + "'");
         return new Node(
                 layer.name(), op, inputs, Objects.requireNonNullElse(layer.shares(), layer.name()), layer.frozen());
     }

@@ -7,7 +7,7 @@ import io.ringfire.internal.common.MayBeAbsent;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** An input of the network. With no shape it takes the data's. */
+/** An input of the network. If it has no shape, it takes the shape of the data. */
 public record InputOp(@MayBeAbsent @Nullable Shape shape) implements Op {
     public InputOp {
         BadInputException.require(

@@ -7,7 +7,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * One use of an op.
+ * One application of an op to its inputs.
  *
  * @param layer the prefix of its parameters' names; nodes with the same layer share them
  * @param frozen whether its parameters and statistics stay as they are

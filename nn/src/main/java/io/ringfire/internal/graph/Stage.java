@@ -2,7 +2,10 @@ package io.ringfire.internal.graph;
 
 import java.util.List;
 
-/** One of a network's {@link Stages}. It hears only from its neighbours, and passes on what others need. */
+/**
+ * One pipeline stage of a network. It exchanges tensors only with the stages next to it, and forwards those that later
+ * stages need.
+ */
 public record Stage(Stages all, int index) {
     public Graph graph() {
         return all.graph();

@@ -11,7 +11,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** A network cut into runs of consecutive layers, each for a rank of its own. */
+/** A network split into pipeline stages. Each is a run of consecutive layers, and has its own rank. */
 public final class Stages {
     private final Graph graph;
     private final List<String> cuts;

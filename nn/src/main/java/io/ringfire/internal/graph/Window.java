@@ -5,7 +5,7 @@ import static io.ringfire.internal.common.BadInputException.require;
 import io.ringfire.internal.common.MayBeAbsent;
 import java.io.Serializable;
 
-/** How a kernel slides along one axis. Its {@code size} taps lie {@code dilation} apart. */
+/** How a kernel slides along one axis. It reads {@code size} points, which lie {@code dilation} apart. */
 public record Window(
         int size,
         int stride,

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** Adds operators and constants to a graph, named under one layer. */
+/** Adds operators and constants to a graph, with names that start with one layer's name. */
 record LayerScope(OnnxGraph onnx, String name) {
     String apply(String type, String... arguments) {
         return apply(type, Map.of(), List.of(arguments));

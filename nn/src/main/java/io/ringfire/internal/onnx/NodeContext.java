@@ -11,12 +11,13 @@ import java.util.Map;
 import java.util.function.Supplier;
 
 /**
- * One node, as its rule sees it.
+ * One node, with what its export rule needs.
  *
  * @param inputs their names in the ONNX graph
  * @param stored the ONNX names of the parameters so far, so that a shared layer's are stored once
  */
-record NodeContext(LayerScope scope, Graph graph, Weights weights, Node node, List<String> inputs, Map<String, String> stored) {
+record NodeContext(
+        LayerScope scope, Graph graph, Weights weights, Node node, List<String> inputs, Map<String, String> stored) {
     String input() {
         return inputs.get(0);
     }

@@ -18,7 +18,10 @@ import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
-/** A trained network as an ONNX graph: raw values in, and out what its first output means, then its other outputs. */
+/**
+ * Translates a trained network to an ONNX graph. The graph takes raw input values, and gives probabilities or
+ * predictions, followed by the network's other outputs.
+ */
 public final class OnnxExport {
     /** An output that a function makes of the network's first. */
     private record Head(String name, Shape shape, BiFunction<LayerScope, String, String> function) {}
@@ -65,8 +68,8 @@ public final class OnnxExport {
                         others.put(onnx.output(output.getKey(), graph.shape(output.getValue())), output.getValue()));
 
         Map<String, String> stored = new HashMap<>();
-        Map<String, String> values =
-                translate(trained, nodes, onnx, stored, input -> standardise(new LayerScope(onnx, input), trained, input));
+        Map<String, String> values = translate(
+                trained, nodes, onnx, stored, input -> standardise(new LayerScope(onnx, input), trained, input));
         String first = average(trained, onnx, stored, values);
         firsts.forEach((name, head) -> onnx.define(name, head.function().apply(new LayerScope(onnx, name), first)));
         others.forEach((name, node) -> onnx.define(name, requireNonNull(values.get(node))));

@@ -15,7 +15,9 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 
-/** An ONNX graph as it is built, in fp32. Each method that adds a value returns its name, which it has made unique. */
+/**
+ * An fp32 ONNX graph under construction. Each method that adds a value gives it a unique name, and returns that name.
+ */
 public final class OnnxGraph {
     private static final int IR_VERSION = 8;
     private static final int OPSET = 17;

@@ -31,7 +31,10 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** The table of rules: each op, as it scores, in ONNX's operators. An axis of a row is the next one there. */
+/**
+ * Translates each op, in inference mode, to ONNX operators. ONNX counts the batch axis, so axis i of a row is axis i +
+ * 1 there.
+ */
 final class OnnxRules {
     private static final Map<Class<? extends Op>, Function<NodeContext, String>> TABLE = Map.ofEntries(
             rule(ConvolutionOp.class, (context, op) -> convolution(context, op.groups(), op.height(), op.width())),
@@ -47,8 +50,8 @@ final class OnnxRules {
             rule(DropoutOp.class, (context, op) -> context.input()),
             rule(
                     ScaleOp.class,
-                    (context, op) ->
-                            context.scope().apply("Mul", context.input(), context.scope().number(op.factor()))),
+                    (context, op) -> context.scope()
+                            .apply("Mul", context.input(), context.scope().number(op.factor()))),
             rule(CombineOp.class, OnnxRules::combine),
             rule(PoolOp.class, (context, op) -> pool(context, op.kind(), op.height(), op.width())),
             rule(Pool1dOp.class, (context, op) -> pool(context, op.kind(), op.window())),
@@ -71,7 +74,8 @@ final class OnnxRules {
 
     private static <T extends Op> Map.Entry<Class<? extends Op>, Function<NodeContext, String>> rule(
             Class<T> type, BiFunction<NodeContext, T, String> rule) {
-        return Map.entry(type, context -> rule.apply(context, type.cast(context.node().op())));
+        return Map.entry(
+                type, context -> rule.apply(context, type.cast(context.node().op())));
     }
 
     private static String convolution(NodeContext context, int groups, Window... windows) {

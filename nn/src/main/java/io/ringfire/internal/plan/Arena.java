@@ -9,7 +9,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Byte offsets in one block of memory. Two buffers share bytes only if no step lies in both their lives. */
+/**
+ * The byte offsets of buffers in one block of memory. Two buffers overlap only if they are never live at the same step.
+ */
 public record Arena(Map<Buffer, Long> offsets, long bytes) {
     /** Every buffer starts on a multiple of this. */
     public static final int ALIGNMENT = 256;

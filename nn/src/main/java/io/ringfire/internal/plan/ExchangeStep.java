@@ -3,8 +3,8 @@ package io.ringfire.internal.plan;
 import java.util.List;
 
 /**
- * Hands a slice to the host, to be summed over ranks in place, sent or filled. The device goes on: no later step of the
- * same section touches the slice.
+ * Passes a slice to the host, which sums it over ranks in place, sends it, or receives into it. The device keeps
+ * running meanwhile, so no later step of the same section may touch the slice.
  *
  * @param neighbour for a message, 1 for the next stage and -1 for the one before; otherwise 0
  */

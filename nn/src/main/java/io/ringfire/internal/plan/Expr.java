@@ -3,7 +3,7 @@ package io.ringfire.internal.plan;
 import java.util.List;
 import java.util.function.Function;
 
-/** A number at each point of a domain. Fusion is nothing more than nesting these. */
+/** An expression that gives one number at each point of a domain. Ops are fused by nesting their expressions. */
 public sealed interface Expr {
     Expr ZERO = of(0);
     Expr ONE = of(1);

@@ -3,9 +3,9 @@ package io.ringfire.internal.plan;
 import java.util.List;
 
 /**
- * Draws dropout's mask: dense, channels-last and U8, with 1 where an element is kept. An element's fate follows from
- * its slot's {@link GatherStep#KEY}, the salt and its place {@code (c * height + h) * width + w} in the row, so it is
- * the same on every backend and however a batch is split. The channels from {@code channels} up are 0.
+ * Draws dropout's mask: dense, channels-last and U8, with 1 where an element is kept. The draw depends only on the
+ * slot's {@link GatherStep#KEY}, the salt, and the element's index {@code (c * height + h) * width + w}. So the mask is
+ * the same on every backend, however a batch is split. Padding channels, from {@code channels} up, are 0.
  *
  * @param dropped the chance that an element is dropped
  * @param salt tells apart the masks of one slot

@@ -7,8 +7,8 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /**
- * Which bytes of an arena are taken at which steps. It is a tree over ranges of steps, in which touching runs of bytes
- * are merged, so that plans of many thousands of buffers are packed quickly.
+ * Records which bytes of an arena are in use at which steps. It is a tree over ranges of steps that merges adjacent
+ * byte ranges, so that a plan with many thousands of buffers is packed quickly.
  */
 final class Occupancy {
     private final int first;

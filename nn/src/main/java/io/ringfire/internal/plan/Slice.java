@@ -2,7 +2,7 @@ package io.ringfire.internal.plan;
 
 import io.ringfire.internal.common.DataType;
 
-/** Numbers of one type, side by side in a buffer. */
+/** A contiguous range of a buffer, holding numbers of one type. */
 public record Slice(Buffer buffer, long byteOffset, DataType type, long elements) {
     public Slice {
         if (byteOffset < 0

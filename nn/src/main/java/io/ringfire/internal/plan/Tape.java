@@ -8,7 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Expressions as a straight list in which each distinct node stands once, after its arguments. */
+/** Expressions in topological order: each distinct node appears once, after its arguments. */
 public final class Tape {
     private final List<Expr> nodes = new ArrayList<>();
     private final Map<Expr, Integer> positions = new HashMap<>();

@@ -1,9 +1,9 @@
 package io.ringfire.internal.plan;
 
 /**
- * Finds an element of a slice for each point of a domain. Its index is the sum, over the axes, of
- * {@link Walk#offset}; channels only have a stride. Broadcasting, transposing, batch-norm groups and the windows of a
- * pool are all views. Every point of the step's domain falls inside the slice.
+ * Maps each point of a domain to an element of a slice. The element's index is the sum of {@link Walk#offset} over the
+ * axes; the channel axis has only a stride. Views express broadcasting, transposing, batch-norm groups and pooling
+ * windows. Every point of the step's domain maps inside the slice.
  */
 public record View(Slice slice, Walk n, Walk h, Walk w, long channelStride) {
     /** Moves by {@code stride} elements once in every {@code divisor} coordinates. */

@@ -33,7 +33,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A network for people to look over.
+ * A network's layers, shapes, parameter counts and planned memory, for display.
  *
  * @param memory what one worker plans for a training step with momentum on {@code batchSize} rows, the rows and the
  *     libraries' scratch space apart; empty unless the network is complete and can be trained
@@ -42,7 +42,8 @@ public record NetworkSummary(List<Layer> layers, int batchSize, Map<Precision, L
     /** What the CUDA backend pads to. */
     private static final int BF16_ALIGNMENT = 8;
 
-    private static final UpdateRule SGD_WITH_MOMENTUM = new UpdateRule(UpdateRule.Kind.SGD, 0.9, false, null, 0, List.of(), false);
+    private static final UpdateRule SGD_WITH_MOMENTUM =
+            new UpdateRule(UpdateRule.Kind.SGD, 0.9, false, null, 0, List.of(), false);
 
     /**
      * One node.
@@ -87,8 +88,7 @@ public record NetworkSummary(List<Layer> layers, int batchSize, Map<Precision, L
     }
 
     private static long plannedBytes(StateLayout state, int batchSize) {
-        StepSpec training = new StepSpec(
-                SGD_WITH_MOMENTUM, 0, new Objective.Classes(0, 0), 0, false);
+        StepSpec training = new StepSpec(SGD_WITH_MOMENTUM, 0, new Objective.Classes(0, 0), 0, false);
         return new Planner(state, Placement.alone(batchSize))
                 .train(StoredRows.none(state.graph()), training)
                 .bytes();

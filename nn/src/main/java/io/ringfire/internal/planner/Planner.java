@@ -32,7 +32,10 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 
-/** Makes one rank's plans: those of its layout's stage, in its placement's replica. Equal arguments give equal plans, and no device is needed. */
+/**
+ * Makes the plans of one rank, given its stage and its share of the batch. It needs no device, and equal arguments give
+ * equal plans.
+ */
 public record Planner(StateLayout state, Placement placement, PlanOptions options) {
 
     /** Take the layout from {@link #state} afterwards: where the gradients lie depends on the placement. */
@@ -43,7 +46,6 @@ public record Planner(StateLayout state, Placement placement, PlanOptions option
     public Planner(StateLayout state, Placement placement) {
         this(state, placement, PlanOptions.DEFAULT);
     }
-
 
     /** Gathers a batch, computes the loss and gradients, sums them over the ranks, updates, and writes a {@link StepReport}. */
     public Plan train(StoredRows rows, StepSpec training) {
@@ -71,7 +73,10 @@ public record Planner(StateLayout state, Placement placement, PlanOptions option
         NormGroups groups = NormGroups.of(placement, training.normGroupSize());
         String output = state.graph().trainedOutput();
         builder.emit.label("signal");
-        builder.emit.map(Domain.POINT, View.scalar(state.sums(), StepReport.SIGNAL), builder.stepInputs.load(StepInputs.Scalar.SIGNAL));
+        builder.emit.map(
+                Domain.POINT,
+                View.scalar(state.sums(), StepReport.SIGNAL),
+                builder.stepInputs.load(StepInputs.Scalar.SIGNAL));
         GradientBuckets buckets = new GradientBuckets(builder, options);
         Stage stage = state.stage();
         int lead = stage.all().count() - 1 - stage.index();

@@ -11,7 +11,10 @@ import io.ringfire.internal.planner.layout.StoredRows;
 import io.ringfire.internal.planner.rules.Pass;
 import java.util.List;
 
-/** A forward pass for each of a micro-batch's {@link TestTimeAugmentation}; the feed holds their slots one view after another. */
+/**
+ * Plans one forward pass for each view of a {@link TestTimeAugmentation}, and averages them. The step inputs list the
+ * slots of one view after another.
+ */
 final class TestTimeAveraging {
     private TestTimeAveraging() {}
 
@@ -21,7 +24,8 @@ final class TestTimeAveraging {
         String output = state.graph().trainedOutput();
         int slots = planner.placement().microSlots();
         List<TestTimeAugmentation.Look> looks = views.looks();
-        PlanBuilder builder = new PlanBuilder(state, slots * looks.size(), planner.options().fused(), null);
+        PlanBuilder builder =
+                new PlanBuilder(state, slots * looks.size(), planner.options().fused(), null);
         Pass plain = new Pass(builder, 0, slots, null);
         plain.forward(nodes, rows, false);
         if (looks.size() == 1 || !nodes.contains(output)) {

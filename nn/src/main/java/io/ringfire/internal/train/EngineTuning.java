@@ -14,7 +14,9 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 
-/** Gives all ranks the same convolution engines, since timing them twice may choose differently. */
+/**
+ * Makes all ranks use the same convolution engines. Ranks that timed the engines separately could choose differently.
+ */
 final class EngineTuning {
     private record Choices(Map<Long, String> engines) {}
 

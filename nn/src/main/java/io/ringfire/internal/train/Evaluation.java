@@ -24,7 +24,8 @@ import java.util.function.Supplier;
 import java.util.stream.LongStream;
 
 /** Scores a held-out set between epochs. Each replica takes an even, contiguous share of it. */
-record Evaluation(Share share, Shard shard, Objective objective, Map<TestTimeAugmentation, Plan> plans, boolean hasTotals) {
+record Evaluation(
+        Share share, Shard shard, Objective objective, Map<TestTimeAugmentation, Plan> plans, boolean hasTotals) {
     /** How many batches the device may run ahead of the host. */
     private static final int IN_FLIGHT = 4;
 

@@ -15,7 +15,7 @@ import java.util.Locale;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The device memory that training needs apart from rows, and what to do if a worker has less. */
+/** Computes the device memory that training needs apart from the rows, and suggests remedies if a worker has less. */
 public record MemoryFootprint(TrainingSpec spec, Precision precision, int channelAlignment) {
     private static final double MIB = 1 << 20;
     private static final int MOST_STAGES_TRIED = 8;

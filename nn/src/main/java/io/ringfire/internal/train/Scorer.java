@@ -35,7 +35,11 @@ public final class Scorer implements AutoCloseable {
 
     /** Scores the first output. {@code inputTypes} has U8 or F32 for each input that it depends on. */
     public Scorer(
-            TrainedNetwork trained, Map<String, DataType> inputTypes, int batchSize, Backend backend, Precision precision) {
+            TrainedNetwork trained,
+            Map<String, DataType> inputTypes,
+            int batchSize,
+            Backend backend,
+            Precision precision) {
         this(trained, List.of(trained.graph().trainedOutput()), inputTypes, batchSize, backend, precision);
     }
 

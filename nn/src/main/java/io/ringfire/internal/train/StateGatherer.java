@@ -18,8 +18,8 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /**
- * Copies a network's state to the host. With stages, every rank of the first replica must make the same calls; rank 0
- * then gets the whole network's tensors, and any other rank those of its own stage.
+ * Copies a network's state from the devices to the host. With pipeline stages, all ranks of the first replica must make
+ * the same calls. Rank 0 then gets the tensors of the whole network, and each other rank those of its own stage.
  */
 final class StateGatherer {
     private final DeviceState state;

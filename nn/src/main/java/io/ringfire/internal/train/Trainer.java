@@ -46,8 +46,6 @@ public final class Trainer implements AutoCloseable {
     /** The host reads a step's report this many steps late, so that it never holds the device up. */
     private static final int REPORT_LAG = 2;
 
-
-
     private final Resources resources = new Resources();
     private final TrainingSpec spec;
     private final Collectives collectives;
@@ -114,7 +112,10 @@ public final class Trainer implements AutoCloseable {
         counters = new BatchNormCounters(layout, start);
         if (execution.tune()) {
             progress = progress.withEngines(resources.closeOnFailure(() -> EngineTuning.tune(
-                    rank, dataPlacement.plans(), stages.count(), start.progress().engines())));
+                    rank,
+                    dataPlacement.plans(),
+                    stages.count(),
+                    start.progress().engines())));
             rank.backend().useEngines(progress.engines());
         }
         workspace = resources.own(resources.closeOnFailure(() -> new Workspace(rank.backend(), dataPlacement.plans())));

@@ -23,8 +23,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Finds the filters of whitening convolutions from the first training rows, which lie in the order of a hash. Each rank
- * does the same fp64 arithmetic on the same rows, and so gets the same bits.
+ * Computes the filters of whitening convolutions from the first training rows, which are a random sample because rows
+ * are sorted by a hash. Every rank does the same fp64 arithmetic on the same rows, and gets the same bits.
  */
 final class Whitening {
     private static final int IMAGES = 5000;

@@ -47,8 +47,7 @@ public final class Safetensors {
         long offset = 0;
         for (String name : names) {
             TensorData tensor = weights.get(name);
-            header.put(name, 
-                            new Entry(tensor.type(), tensor.shape(), List.of(offset, offset + tensor.byteCount())));
+            header.put(name, new Entry(tensor.type(), tensor.shape(), List.of(offset, offset + tensor.byteCount())));
             offset += tensor.byteCount();
         }
         byte[] text = Json.write(header).getBytes(UTF_8);

@@ -28,7 +28,16 @@ class ZooAgreementTest {
     static Path folder;
 
     static Stream<String> fullSize() {
-        return Stream.of("lenet", "resnet9", "resnet18-cifar", "mobilenetv2", "rawnet", "mlp");
+        return Stream.of(
+                "lenet",
+                "resnet9",
+                "resnet18-cifar",
+                "resnet18",
+                "resnet34",
+                "resnet50",
+                "mobilenetv2",
+                "rawnet",
+                "mlp");
     }
 
     @BeforeAll

@@ -22,7 +22,7 @@ public final class Agreement {
         private double size;
 
         Squares add(double[] got, double[] want) {
-            assertThat(got.length).isEqualTo(want.length);
+            assertThat(got.length).isEqualTo(want.length).isPositive();
             for (int i = 0; i < want.length; i++) {
                 difference += (got[i] - want[i]) * (got[i] - want[i]);
                 size += want[i] * want[i];
@@ -41,6 +41,7 @@ public final class Agreement {
 
     /** Over all tensors of {@code want} as one vector. */
     public static double error(Weights got, Weights want) {
+        assertThat(want.tensors()).as("the tensors to compare").isNotEmpty();
         Squares squares = new Squares();
         want.tensors().forEach((name, tensor) -> squares.add(got.get(name).values(), tensor.values()));
         return squares.error();

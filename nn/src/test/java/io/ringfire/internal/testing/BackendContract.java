@@ -306,8 +306,8 @@ public abstract class BackendContract {
         experiment.rows = rows;
         for (Precision precision : precisions()) {
             try (Backend backend = open();
-                    Trainer trainer =
-                            experiment.trainer(new RankContext(backend, precision, Collectives.ALONE, RankControl.NONE))) {
+                    Trainer trainer = experiment.trainer(
+                            new RankContext(backend, precision, Collectives.ALONE, RankControl.NONE))) {
                 assertThatThrownBy(trainer::run)
                         .isInstanceOf(NonFiniteException.class)
                         .hasMessageContainingAll("step 1 ", "input 'image'", "id 1001,");

@@ -38,8 +38,8 @@ class FaultTest {
 
     private static void train(Experiment experiment, int ranks, IntFunction<Backend> backends) {
         ThreadRanks.run(ranks, collectives -> {
-            try (Trainer trainer = experiment.trainer(
-                    new RankContext(backends.apply(collectives.rank()), Precision.FP32, collectives, RankControl.NONE))) {
+            try (Trainer trainer = experiment.trainer(new RankContext(
+                    backends.apply(collectives.rank()), Precision.FP32, collectives, RankControl.NONE))) {
                 trainer.run();
             }
             return true;

@@ -40,8 +40,8 @@ class StageFaultTest {
         experiment.epochs = 3;
         experiment.cuts = List.of("pool1", "relu3");
         List<NonFiniteException> verdicts = ThreadRanks.run(6, collectives -> {
-            try (Trainer trainer = experiment.trainer(
-                    new RankContext(backends.apply(collectives.rank()), Precision.FP32, collectives, RankControl.NONE))) {
+            try (Trainer trainer = experiment.trainer(new RankContext(
+                    backends.apply(collectives.rank()), Precision.FP32, collectives, RankControl.NONE))) {
                 return catchThrowableOfType(NonFiniteException.class, trainer::run);
             }
         });

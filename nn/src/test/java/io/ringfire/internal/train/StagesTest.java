@@ -199,8 +199,8 @@ class StagesTest {
                     taken.add(snapshot.get());
                 }
             };
-            try (Trainer trainer = experiment.trainer(
-                    new RankContext(new ReferenceBackend(), Precision.FP64, collectives, control))) {
+            try (Trainer trainer =
+                    experiment.trainer(new RankContext(new ReferenceBackend(), Precision.FP64, collectives, control))) {
                 trainer.run();
                 return trainer.result();
             }

@@ -176,8 +176,8 @@ class WorkerCountTest {
                     taken.add(snapshot.get());
                 }
             };
-            try (Trainer trainer = experiment.trainer(
-                    new RankContext(new ReferenceBackend(), Precision.FP64, collectives, control))) {
+            try (Trainer trainer =
+                    experiment.trainer(new RankContext(new ReferenceBackend(), Precision.FP64, collectives, control))) {
                 trainer.runSteps(8);
             }
             return true;

@@ -132,8 +132,7 @@ final class BenchCommand {
             List<StepBenchmark.Result> results = LoopbackRanks.run(ranks, 1e9 * linkGbits, collectives -> {
                 try (Backend backend = Devices.open(device, threads, settings)) {
                     if (collectives.rank() == 0) {
-                        Console.say("Timing on " + backend.description()
-                                + choice.note());
+                        Console.say("Timing on " + backend.description() + choice.note());
                     }
                     return StepBenchmark.run(
                             graph,

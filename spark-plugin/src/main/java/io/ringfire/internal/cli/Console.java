@@ -5,7 +5,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
-/** Standard error, on which one line at the bottom may be a progress bar; and the result, on standard output. */
+/** Writes messages and a progress bar to standard error, and the result to standard output. */
 final class Console {
     /** The launcher sets it, since Java cannot tell whether standard error alone is a terminal. */
     private static final boolean TERMINAL = Boolean.getBoolean("ringfire.terminal");

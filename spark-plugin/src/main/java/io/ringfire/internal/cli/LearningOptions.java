@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** The flags that decide the mathematics. Those that are not given come from the recipe. */
+/** The flags that determine the mathematics of training. The recipe supplies those that are not given. */
 final class LearningOptions {
     private static final String SCHEDULES =
             "constant, one-cycle[:PEAK], linear, cosine, epochs:N,N...[:FACTOR], steps:N,N...[:FACTOR]"
@@ -149,13 +149,14 @@ final class LearningOptions {
             case "cosine" -> Schedule.cosine();
             case "one-cycle" -> Recipe.oneCycle().schedule();
             case "one-cycle:" ->
-                Schedule.oneCycle(
-                        flagValue.number(flagValue.arguments(1, 1, "one-cycle:PEAK").get(0)));
+                Schedule.oneCycle(flagValue.number(
+                        flagValue.arguments(1, 1, "one-cycle:PEAK").get(0)));
             case "inverse-time:" ->
                 Schedule.inverseTime(flagValue.number(
                         flagValue.arguments(1, 1, "inverse-time:STEPS").get(0)));
             case "epochs:", "steps:" -> milestones(flagValue);
-            default -> throw new BadInputException("--schedule must be " + SCHEDULES + ", not '" + flagValue.text() + "'");
+            default ->
+                throw new BadInputException("--schedule must be " + SCHEDULES + ", not '" + flagValue.text() + "'");
         };
     }
 

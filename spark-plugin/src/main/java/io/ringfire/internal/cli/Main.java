@@ -37,11 +37,7 @@ public final class Main {
 
     /** Exits explicitly, since Spark's own threads can keep a JVM alive. */
     public static void main(String[] args) {
-        int status = new CommandLine(new Main())
-                .setExpandAtFiles(false)
-                .setParameterExceptionHandler((mistake, given) -> explainUsage(mistake))
-                .setExecutionExceptionHandler((failure, command, parsed) -> explain(failure))
-                .execute(args);
+        int status = execute(args);
         if (Logs.yarnFolder().isEmpty()) {
             System.exit(status);
         }
@@ -49,6 +45,15 @@ public final class Main {
         if (status != 0) {
             throw new TrainingException(complaint, null);
         }
+    }
+
+    /** Runs one command, and returns its exit status. */
+    public static int execute(String... args) {
+        return new CommandLine(new Main())
+                .setExpandAtFiles(false)
+                .setParameterExceptionHandler((mistake, given) -> explainUsage(mistake))
+                .setExecutionExceptionHandler((failure, command, parsed) -> explain(failure))
+                .execute(args);
     }
 
     private static void complain(String message) {

@@ -45,7 +45,9 @@ final class NetworkOptions {
         for (String layer : frozen) {
             graph = graph.freeze(layer);
         }
-        return averaged == null ? graph : graph.withViews(averaged ? new TestTimeAugmentation(true, 1) : TestTimeAugmentation.NONE);
+        return averaged == null
+                ? graph
+                : graph.withViews(averaged ? new TestTimeAugmentation(true, 1) : TestTimeAugmentation.NONE);
     }
 
     /** For the help. */

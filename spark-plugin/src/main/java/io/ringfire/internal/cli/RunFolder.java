@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
-/** The folder of {@code train --out}. Nothing in it changes until every check has passed and training starts. */
+/** The output folder of {@code train --out}. It is left untouched until all checks have passed and training starts. */
 final class RunFolder {
     static final String CHECKPOINTS = "checkpoints";
     private static final String METRICS = "metrics.jsonl";

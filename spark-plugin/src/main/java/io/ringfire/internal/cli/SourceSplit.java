@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
  * @param files null for the generated images
  * @param packed its rows, if they are of fixed width as they lie, and so need no Spark to be described
  */
-record SourceSplit(@Nullable Files files, String split, @Nullable RowSet packed) {
+record SourceSplit(
+        @Nullable Files files, String split, @Nullable RowSet packed) {
     record Files(Path path, Format format) {}
 
     /** With each row's {@link FrameColumns#POSITION}. */

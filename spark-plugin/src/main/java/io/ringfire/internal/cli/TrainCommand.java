@@ -130,7 +130,8 @@ final class TrainCommand implements Callable<Integer> {
                 FitChecks.cluster(spark, options);
                 return new Fit(options, reading.read(spark, sources, steps, graph), hadoop);
             });
-            Fit.Result trained = fit.run(spark, new Subscribers(new ConsoleListener(folder), BuiltInObservers.of(spark), names()));
+            Fit.Result trained =
+                    fit.run(spark, new Subscribers(new ConsoleListener(folder), BuiltInObservers.of(spark), names()));
             if (folder != null) {
                 folder.finish(trained);
                 folder.report(() -> RunReport.of(spark, trained, fit.splits(), options.device()));

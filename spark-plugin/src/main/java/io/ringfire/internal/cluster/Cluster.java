@@ -17,7 +17,10 @@ import org.apache.spark.SparkContext;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What the driver can tell about the cluster before it launches anything. Each refusal names the setting to change. */
+/**
+ * Checks the cluster's settings and resources on the driver, before any launch. Each refusal names the setting to
+ * change.
+ */
 public final class Cluster {
     private static final Logger LOG = LoggerFactory.getLogger(Cluster.class);
 

@@ -93,7 +93,10 @@ public record DeviceRequest(String device, String precision) implements Serializ
     /** Falling back would waste GPUs that Spark has set aside, so then even {@code auto} refuses. */
     private Choice withoutGpu(List<DeviceOffer> offers, String why) {
         require(device.equals("auto"), "the device 'cuda' cannot be used: %s", why);
-        require(offers.stream().noneMatch(DeviceOffer::assigned), "the GPUs that Spark assigned cannot be used: %s", why);
+        require(
+                offers.stream().noneMatch(DeviceOffer::assigned),
+                "the GPUs that Spark assigned cannot be used: %s",
+                why);
         require(!precision.equals("bf16"), "bf16 needs a GPU, and none can be used: %s", why);
         return onCpu(offers.size(), why);
     }

@@ -18,7 +18,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Decides, from all ranks' last heartbeats, what went wrong and whose fault it was. */
+/** Works out from the ranks' last heartbeats what went wrong, and which rank caused it. */
 final class FailureAnalyzer {
     /** A rank that beats each second and has been silent for this long is probably gone. */
     static final double QUIET_SECONDS = 3;

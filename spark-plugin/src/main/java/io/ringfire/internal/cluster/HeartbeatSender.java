@@ -17,7 +17,10 @@ import java.util.function.Consumer;
 import org.apache.spark.TaskContext;
 import org.jspecify.annotations.Nullable;
 
-/** A rank's end of the driver channel: a thread that sends heartbeats, and stops the rank when that is called for. */
+/**
+ * The thread that sends a rank's heartbeats to the driver. It stops the rank if the driver says so, or can no longer be
+ * reached.
+ */
 final class HeartbeatSender implements AutoCloseable {
     private static final long MEETING_MILLIS = 25;
     private static final long TICK_MILLIS = 250;

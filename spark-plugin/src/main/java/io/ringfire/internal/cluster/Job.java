@@ -29,7 +29,10 @@ import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
-/** Runs ranks as one Spark job, and watches them until each has ended or one exception says why not. */
+/**
+ * Runs ranks as one Spark job. It monitors them until all have finished, or throws one exception that explains the
+ * failure.
+ */
 public final class Job {
     private static final long POLL_MILLIS = 20;
     private static final Duration STACK_WAIT = Duration.ofMillis(2500);
@@ -58,8 +61,9 @@ public final class Job {
     /** Each rank's result. A job runs once. */
     public List<byte[][]> run(RankWork work, int attempt) {
         SparkContext context = spark.sparkContext();
-        try (losses; RpcServer server =
-                RpcServer.bind(SparkInternals.transport(context.applicationId(), settings), supervisor::handle)) {
+        try (losses;
+                RpcServer server = RpcServer.bind(
+                        SparkInternals.transport(context.applicationId(), settings), supervisor::handle)) {
             Slots slots = new Slots(context.getConf(), request);
             RankLaunch launch = new RankLaunch(
                     context.applicationId(),
@@ -75,9 +79,10 @@ public final class Job {
             JavaRDD<Integer> ranks = slots.claim(JavaSparkContext.fromSparkContext(context)
                     .parallelize(new ArrayList<>(Collections.nCopies(workers, 0)), workers));
             // A lone worker needs no barrier, and so runs under dynamic allocation.
-            JavaFutureAction<List<byte[][]>> job = losses.submit(() -> (workers == 1 ? ranks : ScalaInterop.asBarrier(ranks))
-                    .map(unused -> RankSession.run(launch))
-                    .collectAsync());
+            JavaFutureAction<List<byte[][]>> job =
+                    losses.submit(() -> (workers == 1 ? ranks : ScalaInterop.asBarrier(ranks))
+                            .map(unused -> RankSession.run(launch))
+                            .collectAsync());
             try {
                 return watch(job);
             } finally {
@@ -167,14 +172,17 @@ public final class Job {
         passEventsOn();
         List<RankStatus> ranks = supervisor.statuses();
         Optional<RankStatus> reporter = FailureAnalyzer.rootCause(ranks);
-        Failure.Kind kind = reporter.map(rank -> FailureAnalyzer.failureOf(rank).kind()).orElse(Failure.Kind.ABORTED);
+        Failure.Kind kind =
+                reporter.map(rank -> FailureAnalyzer.failureOf(rank).kind()).orElse(Failure.Kind.ABORTED);
         String sparkSays = sparkFailure == null ? "" : String.valueOf(sparkFailure.getMessage());
         if (kind == Failure.Kind.ABORTED && SparkInternals.isCancellation(sparkFailure)) {
             return new CancellationException("training was cancelled: " + sparkSays);
         }
         if (kind == Failure.Kind.CONNECTION || kind == Failure.Kind.ABORTED) {
             Optional<RankStatus> gone = FailureAnalyzer.vanished(ranks);
-            if (gone.isPresent() || supervisor.wasRerun() || (sparkFailure != null && losses.executorWasLost(END_WAIT))) {
+            if (gone.isPresent()
+                    || supervisor.wasRerun()
+                    || (sparkFailure != null && losses.executorWasLost(END_WAIT))) {
                 return new WorkerLostException(
                         gone.map(RankStatus::name).orElse("a worker") + " was lost with its executor", sparkFailure);
             }
@@ -197,8 +205,9 @@ public final class Job {
                 () -> {
                     supervisor.tick();
                     return supervisor.statuses().stream()
-                            .allMatch(rank ->
-                                    rank.beat().ended() || rank.silent() > FailureAnalyzer.QUIET_SECONDS || condition.test(rank));
+                            .allMatch(rank -> rank.beat().ended()
+                                    || rank.silent() > FailureAnalyzer.QUIET_SECONDS
+                                    || condition.test(rank));
                 },
                 limit);
     }

@@ -6,7 +6,7 @@ import io.ringfire.internal.train.run.Timing;
 import java.util.List;
 import java.util.function.IntFunction;
 
-/** Hears of a job's progress, on the thread that launched it. */
+/** Receives a job's progress, on the thread that launched the job. */
 public interface JobListener {
     /** Every rank is there and has a device; none goes on until this returns. */
     default void starting(DeviceRequest.Choice choice) {}

@@ -11,7 +11,7 @@ import java.util.function.Function;
 import org.apache.arrow.flatbuf.Message;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link LoopbackRing}'s ranks as a trainer sees them, on links that may be throttled. */
+/** Runs trainers as threads on a {@link LoopbackRing}, optionally with throttled links. It is for benchmarks. */
 public final class LoopbackRanks {
     private LoopbackRanks() {}
 

@@ -5,7 +5,7 @@ import io.ringfire.internal.train.run.Timing;
 import java.io.Serializable;
 
 /**
- * Where a rank stands, for people.
+ * A rank's progress and resource use, for display.
  *
  * @param stage the part of the network that it holds, from 0; -1 for all of it
  * @param memoryBytes what it holds on its device

@@ -3,7 +3,9 @@ package io.ringfire.internal.cluster;
 import io.ringfire.internal.train.run.Collectives;
 import io.ringfire.internal.train.run.RankControl;
 
-/** Lets Ringfire's own tests put faults in a rank's way. The class needs a public constructor with no arguments. */
+/**
+ * Lets Ringfire's own tests inject faults into a rank. An implementation needs a public constructor with no arguments.
+ */
 public interface RankHook {
     /** Stands for the driver where a peer is expected. */
     int DRIVER = -1;

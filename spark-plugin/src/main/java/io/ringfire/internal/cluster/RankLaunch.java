@@ -4,7 +4,7 @@ import io.ringfire.internal.compat.Settings;
 import java.io.Serializable;
 import org.apache.spark.util.SerializableConfiguration;
 
-/** All that a task needs to become a rank. */
+/** Everything that a task needs to start as a rank. */
 record RankLaunch(
         String appId,
         String run,

@@ -26,7 +26,9 @@ import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.jspecify.annotations.Nullable;
 
-/** One task's life as a rank: it meets the others, joins the ring, opens and tests its device, and does its work. */
+/**
+ * Runs one task as a rank: it registers with the driver, joins the ring, opens and tests its device, and does its work.
+ */
 public final class RankSession {
     private final RankLaunch launch;
     private final int rank;
@@ -52,7 +54,8 @@ public final class RankSession {
                         transport,
                         hook.route(task.partitionId(), RankHook.DRIVER, launch.driverAddress()),
                         launch.settings().get(Settings.TIMEOUT));
-                HeartbeatSender heartbeats = new HeartbeatSender(launch, task, driver, hello(endpoint, offer), rankState);
+                HeartbeatSender heartbeats =
+                        new HeartbeatSender(launch, task, driver, hello(endpoint, offer), rankState);
                 Resources resources = new Resources()) {
             try {
                 RankSession session = new RankSession(launch, hook, rankState, heartbeats, resources, endpoint);

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** A rank's state, as its own threads record it and its heart reads it. */
+/** A rank's current state. Its working threads write it, and its {@link HeartbeatSender} reads it. */
 final class RankState {
     /** The share of a core above which a thread counts as busy. */
     private static final double BUSY = 0.05;

@@ -11,7 +11,7 @@ import java.nio.ByteBuffer;
 import org.apache.arrow.flatbuf.Message;
 import org.jspecify.annotations.Nullable;
 
-/** The ring as the trainer sees it. */
+/** Implements the trainer's {@link Collectives} on a ring. */
 record RingCollectives(Ring ring) implements Collectives {
     @Override
     public int rank() {

@@ -10,8 +10,8 @@ import org.apache.spark.SparkContext;
 import org.apache.spark.api.java.JavaRDD;
 
 /**
- * What a worker's task asks Spark for, and so how many can run at once. It is an ordinary task, unless those take a
- * fraction of a GPU: then it asks for a whole GPU and the cores that go with it.
+ * The resources that a worker's task requests, and how many such tasks can run at once. If ordinary tasks share a GPU,
+ * a worker requests a whole GPU and the matching cores. Otherwise it is an ordinary task.
  */
 final class Slots {
     static final String EXECUTOR_GPUS = "spark.executor.resource.gpu.amount";

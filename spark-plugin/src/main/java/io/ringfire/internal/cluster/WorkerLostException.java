@@ -2,7 +2,7 @@ package io.ringfire.internal.cluster;
 
 import org.jspecify.annotations.Nullable;
 
-/** An executor died under a rank. It is the one failure after which another attempt makes sense. */
+/** A rank's executor died. This is the only failure that is retried. */
 public final class WorkerLostException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 

@@ -6,7 +6,10 @@ import org.apache.spark.TaskKilledException;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Dataset;
 
-/** Rows that end when their task is killed. Some of Spark's own sources go on, and so keep the task's slot. */
+/**
+ * An iterator that stops when its task is killed. Some of Spark's own sources keep reading, and so hold the task's
+ * slot.
+ */
 public final class InterruptibleRows<T> implements Iterator<T> {
     private final TaskContext task = TaskContext.get();
     private final Iterator<T> rows;

@@ -29,7 +29,10 @@ public final class ParquetOutput {
             Job job = Job.getInstance(conf);
             OutputWriter writer = new ParquetFileFormat()
                     .prepareWrite(spark, job, scala.collection.immutable.Map$.MODULE$.empty(), schema)
-                    .newInstance(temporary.toString(), schema, new TaskAttemptContextImpl(job.getConfiguration(), new TaskAttemptID()));
+                    .newInstance(
+                            temporary.toString(),
+                            schema,
+                            new TaskAttemptContextImpl(job.getConfiguration(), new TaskAttemptID()));
             try (Resources cleanUp = new Resources()) {
                 // Hadoop's local file system leaves a checksum file beside it.
                 cleanUp.own(file.parent().child("." + temporary.getName() + ".crc")::delete);

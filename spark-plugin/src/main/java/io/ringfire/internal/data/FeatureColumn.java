@@ -24,7 +24,7 @@ import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
-/** A DataFrame's column of features: what its type and metadata say, and how its values give up their images. */
+/** A DataFrame's feature column: what its type and metadata say, and how to extract images from its values. */
 public record FeatureColumn(String name, Kind kind, FeatureHints hints) implements Serializable {
     /** The name of the column or field that says which file a row came from, in {@code binaryFile} and elsewhere. */
     public static final String PATH = "path";

@@ -18,8 +18,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the values of one column show of their shape. It looks at every row, so that the rows' order decides nothing. No
- * record, because Kryo cannot carry one.
+ * Infers a column's shape from its values. It looks at every row, so the order of the rows does not matter. It is not a
+ * record, because Kryo cannot serialise records.
  */
 final class FeatureShapeStats implements Serializable {
     private static final long serialVersionUID = 1L;

@@ -18,7 +18,10 @@ import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
 
-/** What one pass over a {@link RowPacker}'s rows finds. No record, because Kryo cannot carry one. */
+/**
+ * The statistics from one pass over a {@link RowPacker}'s rows. It is not a record, because Kryo cannot serialise
+ * records.
+ */
 final class FrameStats implements Serializable {
     private static final long serialVersionUID = 1L;
 

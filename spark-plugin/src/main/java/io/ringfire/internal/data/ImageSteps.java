@@ -18,7 +18,7 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is asked of the features' shape, and of images on their way to it. Each null leaves it to the data.
+ * The requested input shape, and how images are resized and cropped to it. A null setting is inferred from the data.
  *
  * @param cropSize the side of the square that the network takes from that shape; 0 for all of it
  */

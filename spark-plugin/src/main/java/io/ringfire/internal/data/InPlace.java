@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Decides whether a fit can read a Ringfire folder where it lies: only if staging it would give the same rows. */
+/** Decides whether a fit can read a Ringfire folder directly. It can if staging would produce the same rows. */
 public final class InPlace {
     private InPlace() {}
 

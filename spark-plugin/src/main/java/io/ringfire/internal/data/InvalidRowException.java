@@ -4,8 +4,8 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is wrong with one row, told without the row, which the catcher knows. {@code handleInvalid} covers these alone: a
- * mistake in the settings is never skipped.
+ * A fault in one row; the code that catches it adds the row's id. {@code handleInvalid} skips only these, and never a
+ * mistake in the settings.
  */
 public final class InvalidRowException extends RuntimeException {
     private static final long serialVersionUID = 1L;

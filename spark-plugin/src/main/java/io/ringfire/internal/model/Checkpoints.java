@@ -151,7 +151,9 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
         try {
             Index index = Json.read(tree, Index.class, what);
             BadInputException.require(
-                    index.sha256().equals(Digests.of(Json.compactField(text, "state"))), "%s fails its checksum", INDEX_FILE);
+                    index.sha256().equals(Digests.of(Json.compactField(text, "state"))),
+                    "%s fails its checksum",
+                    INDEX_FILE);
             State state = Json.read(index.state(), State.class, what);
             state.files()
                     .forEach((file, digest) -> BadInputException.require(

@@ -16,8 +16,8 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What must be the same for one run to continue another: the data, the network, the first weights, and all settings but
- * the epochs and those, like workers and micro-batches, that only share the work out.
+ * What must match for one run to resume another: the data, the network, the initial weights, and the settings that
+ * affect the mathematics. The number of epochs, workers and micro-batches may differ.
  */
 public record RunIdentity(Map<String, String> facts) implements Serializable {
     private static final String DATA = "training data";

@@ -4,7 +4,7 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A fit's steps in bounded memory: when there are too many points, neighbours merge. */
+/** A fit's per-step values in bounded memory. When there are too many points, neighbouring ones are merged. */
 public final class Curve {
     static final int MAX_POINTS = 2048;
 

@@ -6,7 +6,7 @@ import io.ringfire.internal.train.run.Progress;
 import io.ringfire.internal.train.run.StepResult;
 import io.ringfire.internal.train.run.TrainingSpec;
 
-/** Hears of a fit's progress, on the thread that called it. After a retry, steps and epochs may come again. */
+/** Receives a fit's progress on the thread that runs the fit. After a retry, steps and epochs may be repeated. */
 public interface FitListener {
     /** One attempt, as it is about to begin. */
     record Start(TrainingSpec spec, long rows, long stepsPerEpoch, Progress progress, DeviceRequest.Choice choice) {}

@@ -12,7 +12,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One listener's thread and queue. Posting never waits: steps that are too many or too old are dropped, and nothing else. */
+/**
+ * One observer's event queue and thread. Posting never blocks. Step events are dropped when there are too many or they
+ * are too old; other events are never dropped.
+ */
 final class ListenerQueue {
     private static final Logger LOG = LoggerFactory.getLogger(ListenerQueue.class);
 

@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 
-/** An epoch's figures under the names that users see, in files and in the API alike. */
+/** A step's or an epoch's metrics, under the names that the API and the output files both use. */
 public final class Metrics {
     private Metrics() {}
 

@@ -17,7 +17,7 @@ import java.util.concurrent.CancellationException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Stands between one fit and all who want to hear of it. Only the fit's thread calls it. */
+/** Records a fit's history, and passes its events to all subscribers. Only the fit's thread calls it. */
 public final class ProgressDispatcher implements AutoCloseable {
     private final FitListener direct;
     private final Duration patience;
@@ -32,7 +32,9 @@ public final class ProgressDispatcher implements AutoCloseable {
         this.patience = patience;
         direct = subscribers.direct();
         history = new History(params);
-        queues = subscribers.observers().stream().map(observer -> new ListenerQueue(observer, System::nanoTime)).toList();
+        queues = subscribers.observers().stream()
+                .map(observer -> new ListenerQueue(observer, System::nanoTime))
+                .toList();
         tell(observer -> observer.onOpen(history::now));
     }
 

@@ -4,8 +4,8 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /**
- * Rows a second over the last steps. One step's own time says little: a rank reads its results a few steps late, and
- * the last few of an epoch all at once.
+ * Measures rows a second over recent steps. A single step's time is unreliable, because a rank reads its results a few
+ * steps late, and reads an epoch's last few all at once.
  */
 public final class ThroughputMeter {
     private static final int STEPS = 32;

@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.SparkSession;
 
-/** The one place where a fit gets its built-in observers. */
+/** Creates the observers that the settings turn on: TensorBoard, MLflow and the tab in Spark's UI. */
 public final class BuiltInObservers {
     private BuiltInObservers() {}
 

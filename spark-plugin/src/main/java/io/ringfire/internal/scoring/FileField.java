@@ -21,7 +21,8 @@ record FileField(String name, DataType type, int width) {
     static StructType schema(List<FileField> fields) {
         return DataTypes.createStructType(fields.stream()
                 .flatMap(field -> IntStream.range(0, Math.max(1, field.width))
-                        .mapToObj(i -> DataTypes.createStructField(field.width == 0 ? field.name : field.name + i, field.type, true)))
+                        .mapToObj(i -> DataTypes.createStructField(
+                                field.width == 0 ? field.name : field.name + i, field.type, true)))
                 .toList());
     }
 

@@ -24,7 +24,7 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
-/** Compares a model's predictions with the labels that the data may have. */
+/** Computes metrics of a model's predictions, if the data has labels. */
 final class LabelMetrics {
     private LabelMetrics() {}
 
@@ -52,10 +52,11 @@ final class LabelMetrics {
         return names.isEmpty() || LabelCodec.areNumerals(classes) ? LabelCodec.nameOf(label.name(), classes) : unknown;
     }
 
-    /** The task's metrics over rows of a guess and its truth; none unless each has a truth. */
+    /** The task's metrics over rows of a prediction and a label; empty if any label is missing. */
     static Map<String, Double> metrics(Dataset<Row> pairs, Task task) {
-        double[] sums = InterruptibleRows.rows(pairs).map(pair -> terms(pair, task)).fold(new double[3], (a, b) ->
-                new double[] {a[0] + b[0], a[1] + b[1], a[2] + b[2]});
+        double[] sums = InterruptibleRows.rows(pairs)
+                .map(pair -> terms(pair, task))
+                .fold(new double[3], (a, b) -> new double[] {a[0] + b[0], a[1] + b[1], a[2] + b[2]});
         if (!(sums[0] > 0)) {
             return Map.of();
         }
@@ -64,7 +65,7 @@ final class LabelMetrics {
                 : Map.of("accuracy", sums[1] / sums[0]);
     }
 
-    /** A count, which is NaN without a truth, and the sums of the metrics. */
+    /** A count, which is NaN without a label, and the sums of the metrics. */
     private static double[] terms(Row pair, Task task) {
         if (!(task instanceof Task.Regression regression)) {
             return new double[] {pair.isNullAt(1) ? Double.NaN : 1, pair.get(0).equals(pair.get(1)) ? 1 : 0, 0};

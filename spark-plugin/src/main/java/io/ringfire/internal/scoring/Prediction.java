@@ -2,7 +2,7 @@ package io.ringfire.internal.scoring;
 
 import java.util.Arrays;
 
-/** A classifier's verdict on one row. */
+/** A classifier's output for one row. */
 public final class Prediction {
     private final double[] logits;
 

@@ -84,7 +84,10 @@ public record PredictionFile(
                     .toLocalIterator();
             List<FileField> written = List.copyOf(fields.values());
             StructType schema = FileField.schema(written);
-            Iterator<Row> flat = StreamSupport.stream(Spliterators.spliteratorUnknownSize(rows, Spliterator.ORDERED), false).map(row -> FileField.flatten(written, row)).iterator();
+            Iterator<Row> flat = StreamSupport.stream(
+                            Spliterators.spliteratorUnknownSize(rows, Spliterator.ORDERED), false)
+                    .map(row -> FileField.flatten(written, row))
+                    .iterator();
             if (file.path().getName().toLowerCase(Locale.ROOT).endsWith(".parquet")) {
                 ParquetOutput.write(frame.sparkSession(), schema, flat, file);
             } else {
@@ -121,7 +124,8 @@ public record PredictionFile(
         if (model.spec().task() instanceof Task.Regression regression) {
             return Map.of(
                     Output.PREDICTION,
-                    new FileField("prediction", DataTypes.DoubleType, regression.isScalar() ? 0 : regression.outputs()));
+                    new FileField(
+                            "prediction", DataTypes.DoubleType, regression.isScalar() ? 0 : regression.outputs()));
         }
         return new TreeMap<>(Map.of(
                 Output.PREDICTION,

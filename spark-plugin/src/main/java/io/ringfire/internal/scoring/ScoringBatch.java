@@ -7,7 +7,10 @@ import io.ringfire.internal.graph.Graph;
 import java.util.List;
 import org.apache.spark.SparkConf;
 
-/** Chooses a scoring task's batch size. It never asks what is free, so all tasks on one kind of device choose alike. */
+/**
+ * Chooses a scoring task's batch size. It ignores free memory, so all tasks on the same kind of device choose the same
+ * size.
+ */
 final class ScoringBatch {
     /** The most numbers, over all layers, that a batch holds. */
     private static final long GPU_ELEMENTS = 1L << 29;

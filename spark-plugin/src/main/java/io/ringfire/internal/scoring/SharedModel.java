@@ -9,7 +9,7 @@ import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.SparkSession;
 
-/** A model as tasks get it: its weights are broadcast, so each executor fetches them once. */
+/** A model prepared for tasks. Its weights are broadcast, so each executor fetches them once. */
 public record SharedModel(String id, String appId, ModelSpec spec, Broadcast<byte[]> weights) implements Serializable {
     public static SharedModel of(SparkSession spark, TrainedModel model) {
         JavaSparkContext context = JavaSparkContext.fromSparkContext(spark.sparkContext());

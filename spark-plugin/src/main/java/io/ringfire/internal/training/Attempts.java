@@ -129,7 +129,8 @@ final class Attempts {
                     spark,
                     activity(attempt, workers, start.progress()),
                     () -> job.run(new TrainingWork(run, state), attempt).get(0));
-            return new Outcome(SnapshotCodec.unpack(encoded), SnapshotCodec.runSeconds(encoded), workers, requireNonNull(device));
+            return new Outcome(
+                    SnapshotCodec.unpack(encoded), SnapshotCodec.runSeconds(encoded), workers, requireNonNull(device));
         } finally {
             if (!spark.sparkContext().isStopped()) {
                 Threads.despiteInterrupt(() -> state.destroy(false));
@@ -159,13 +160,15 @@ final class Attempts {
 
         Monitor(int workers, Progress progress) {
             this.progress = progress;
-            advisor = new PerformanceAdvisor(run.spec().placement(0, workers, run.stages()), run.stages(), LOG::info, LOG::warn);
+            advisor = new PerformanceAdvisor(
+                    run.spec().placement(0, workers, run.stages()), run.stages(), LOG::info, LOG::warn);
         }
 
         @Override
         public void starting(DeviceRequest.Choice choice) {
             long rows = run.train().rows();
-            FitListener.Start start = new FitListener.Start(run.spec(), rows, run.spec().stepsPerEpoch(rows), progress, choice);
+            FitListener.Start start =
+                    new FitListener.Start(run.spec(), rows, run.spec().stepsPerEpoch(rows), progress, choice);
             dispatcher.starting(start, RunParams.found(start));
             if (checkpoints != null) {
                 checkpoints.claim();
@@ -181,7 +184,8 @@ final class Attempts {
                     workers,
                     workers == 1 ? "worker" : "workers",
                     choice.devices().stream().map(Device::toString).distinct().collect(Collectors.joining(", ")),
-                    choice.note(), first.precisionName());
+                    choice.note(),
+                    first.precisionName());
             advisor.introduce(run.cuts(), run.spec().batching().microBatches() == 0);
             if (progress.step() > 0) {
                 LOG.info("Resuming after step {}", progress.step());

@@ -13,8 +13,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes checkpoints on a thread of its own. If the file system is slower than training, a waiting snapshot gives way
- * to a newer one. A failed write costs only that checkpoint, and is reported.
+ * Writes checkpoints on a background thread. If writing is slower than training, a newer snapshot replaces the one that
+ * is waiting. A failed write is reported, and loses only that checkpoint.
  */
 final class CheckpointWriter implements AutoCloseable {
     private static final long POLL_MILLIS = 100;

@@ -27,7 +27,7 @@ import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.sql.SparkSession;
 
-/** The checks that come before step 1 of every fit, on their own. */
+/** Runs the checks that precede every fit, without training. */
 public final class Doctor {
     /** {@code detail} is what was found, or what is wrong and how to mend it. */
     public record Check(String subject, String check, Status verdict, String detail) {}

@@ -75,8 +75,8 @@ public final class Fit {
         unscaledSpec().placement(0, options.workers(), stages.count());
         splits.forEach((name, rows) -> FitChecks.likeTraining(name, rows, train, network.graph()));
         options.learning().stopping().requireData(splits.keySet());
-        initial = StartingWeights.of(
-                options.start(), network, options.learning().seed(), hadoop);
+        initial =
+                StartingWeights.of(options.start(), network, options.learning().seed(), hadoop);
         scalings = new ScalingChooser(options.learning().scaling(), initial.earlier());
         scalings.requireFit(network.graph(), train.layout());
     }
@@ -89,7 +89,8 @@ public final class Fit {
     public Result run(SparkSession spark, Subscribers subscribers) {
         FitChecks.cluster(spark, options);
         Duration patience = Settings.of(spark).get(Settings.LISTENER_TIMEOUT);
-        ProgressDispatcher progress = new ProgressDispatcher(subscribers, RunParams.asked(options, subscribers.params()), patience);
+        ProgressDispatcher progress =
+                new ProgressDispatcher(subscribers, RunParams.asked(options, subscribers.params()), patience);
         try {
             Result result = JobLabel.during(spark, progress.id() + " stages its rows", () -> train(spark, progress));
             progress.succeeded(result.model(), result.run());
@@ -115,7 +116,8 @@ public final class Fit {
             }
             // Launch, and watch until an attempt succeeds.
             Checkpoints checkpoints = folder == null ? null : new Checkpoints(folder, run.identity());
-            Attempts.Outcome outcome = new Attempts(spark, settings, options, run, checkpoints, progress).launch(initial.weights());
+            Attempts.Outcome outcome =
+                    new Attempts(spark, settings, options, run, checkpoints, progress).launch(initial.weights());
             // Collect.
             return collect(run, outcome, progress);
         }
@@ -149,12 +151,19 @@ public final class Fit {
         try {
             end.weights().requireFit(run.spec().graph(), "the result");
         } catch (BadInputException e) {
-            throw new JobFailedException("Training has diverged in its last step; lower the learning rate. " + e.getMessage(), e);
+            throw new JobFailedException(
+                    "Training has diverged in its last step; lower the learning rate. " + e.getMessage(), e);
         }
         explainEnd(run, end.progress());
         RunRecord record = progress.finish();
         TimeSpent.of(record.ranks()).ifPresent(time -> LOG.info("{}", time.describe()));
-        return new Result(new TrainedModel(run.model(), end.weights()), end.progress(), outcome.seconds(), outcome.workers(), outcome.device(), record);
+        return new Result(
+                new TrainedModel(run.model(), end.weights()),
+                end.progress(),
+                outcome.seconds(),
+                outcome.workers(),
+                outcome.device(),
+                record);
     }
 
     private void explainEnd(RunSpec run, Progress progress) {

@@ -41,20 +41,30 @@ public final class FitChecks {
     }
 
     /** Checks that executors have room outside the heap for a worker, and warns of a weak cipher. */
-    static void executors(SparkSession spark, FitOptions options, TrainingSpec spec, Stages stages, Collection<RowSet> splits) {
+    static void executors(
+            SparkSession spark, FitOptions options, TrainingSpec spec, Stages stages, Collection<RowSet> splits) {
         Settings settings = Settings.of(spark);
         int replicas = options.workers() / stages.count();
         // No precision needs more bytes than fp32.
         MemoryFootprint footprint = new MemoryFootprint(spec, Precision.FP32, 1);
-        long share = splits.stream().mapToLong(split -> split.rows() * split.layout().width()).sum() / replicas;
+        long share = splits.stream()
+                        .mapToLong(split -> split.rows() * split.layout().width())
+                        .sum()
+                / replicas;
         long resident = share <= settings.get(Settings.DATA_MEMORY).orElse(Long.MAX_VALUE) ? share : 0;
         Cluster.checkMemory(
                 spark.sparkContext().getConf(),
                 options.device(),
                 options.workers(),
                 () -> footprint.bytes(stages, replicas) + resident,
-                () -> footprint.plans(stages, replicas).mapToLong(CudaBackend::pinnedBytes).max().orElseThrow());
-        SparkInternals.transport(spark.sparkContext().applicationId(), settings).cipherWarning().ifPresent(LOG::warn);
+                () -> footprint
+                        .plans(stages, replicas)
+                        .mapToLong(CudaBackend::pinnedBytes)
+                        .max()
+                        .orElseThrow());
+        SparkInternals.transport(spark.sparkContext().applicationId(), settings)
+                .cipherWarning()
+                .ifPresent(LOG::warn);
     }
 
     static void likeTraining(String name, RowSet rows, RowSet train, Graph graph) {

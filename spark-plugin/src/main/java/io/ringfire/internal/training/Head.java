@@ -10,7 +10,10 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** A network's head: on each way back from the trained output, the layers up to the first with weights that is no batch norm. */
+/**
+ * Finds a network's head. On each path back from the trained output, it ends at the first layer that has weights and is
+ * not a batch norm.
+ */
 final class Head {
     private Head() {}
 

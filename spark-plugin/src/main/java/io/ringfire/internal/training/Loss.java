@@ -7,7 +7,7 @@ import io.ringfire.internal.planner.layout.Objective;
 import java.util.List;
 
 /**
- * What a fit minimises, which also says whether it is a classifier's.
+ * The loss that a fit minimises. It also determines whether the fit is a classification or a regression.
  *
  * @param topK the k of a top-k accuracy to report; 0 for none
  * @param huberDelta in deviations of the label; 0 unless the loss is Huber's

@@ -18,7 +18,10 @@ import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Says once where a step's time goes and what would be faster, and names a rank that keeps the others waiting. */
+/**
+ * Logs once where a step's time goes and which setting would make it faster. It also warns of a rank that keeps the
+ * others waiting.
+ */
 final class PerformanceAdvisor {
     /** Early steps are slow while code is compiled, and are left out. */
     private static final int WARM_UP_STEPS = 10;

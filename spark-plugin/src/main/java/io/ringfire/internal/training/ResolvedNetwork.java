@@ -19,7 +19,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The network with the sizes that the data gives it, and what its output means.
+ * The network with all its sizes filled in from the data, and the task that it is trained for.
  *
  * @param task a regressor's has no label statistics yet
  * @param read each input's shape before any crop

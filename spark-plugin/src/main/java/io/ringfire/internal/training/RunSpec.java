@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What stays the same over all attempts of a fit. */
+/** The settings and staged data that all attempts of a fit share. */
 record RunSpec(
         TrainingSpec spec,
         ModelSpec model,

@@ -9,7 +9,7 @@ import io.ringfire.internal.weights.Safetensors;
 import java.util.Arrays;
 import java.util.stream.Stream;
 
-/** A snapshot as plain bytes, for its way between the driver and the ranks. */
+/** Encodes a snapshot as bytes, to send it between the driver and the ranks. */
 final class SnapshotCodec {
     private SnapshotCodec() {}
 

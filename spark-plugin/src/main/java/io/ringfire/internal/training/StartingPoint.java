@@ -9,7 +9,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a fit's first weights come from. With no file and no model they are fresh.
+ * Where a fit's initial weights come from. With no file and no model, they are initialised at random.
  *
  * @param model an earlier model's folder
  * @param newHead whether the {@link Head} starts fresh all the same

@@ -22,7 +22,7 @@ import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A fit's first weights.
+ * A fit's initial weights.
  *
  * @param earlier the model that they came from, if any
  * @param fresh the tensors that nothing was loaded for, if any was

@@ -77,8 +77,8 @@ record TrainingWork(RunSpec run, Broadcast<byte[][]> start) implements RankWork 
         if (writer != null) {
             writer.awaitIdle();
         }
-        return result.map(end ->
-                        SnapshotCodec.pack(new Snapshot(end.result(), Weights.NONE, Weights.NONE, end.progress()), runSeconds))
+        return result.map(end -> SnapshotCodec.pack(
+                        new Snapshot(end.result(), Weights.NONE, Weights.NONE, end.progress()), runSeconds))
                 .orElse(new byte[0][]);
     }
 

@@ -28,7 +28,8 @@ import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes a classifier of weights that were trained elsewhere. There is no data, so all that a fit would find there must be given.
+ * Makes a classifier from weights that were trained elsewhere. There is no data, so the shapes and classes must be
+ * given.
  *
  * @param labels the classes' names; without them, the network must have its number of classes
  */

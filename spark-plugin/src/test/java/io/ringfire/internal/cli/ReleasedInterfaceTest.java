@@ -41,7 +41,8 @@ class ReleasedInterfaceTest {
         addFlags(new CommandLine(Main.class).getCommandSpec());
         Settings.documented().forEach(setting -> lines.add("setting " + setting.key() + " = " + setting.byDefault()));
         for (String name : Networks.names()) {
-            lines.add("network " + name + " = " + UUID.nameUUIDFromBytes(Networks.named(name).toJson().getBytes(UTF_8)));
+            lines.add("network " + name + " = "
+                    + UUID.nameUUIDFromBytes(Networks.named(name).toJson().getBytes(UTF_8)));
         }
         for (String name : Recipe.names()) {
             addParams("recipe " + name, new NetworkClassifier().setRecipe(Recipe.named(name)));
@@ -54,19 +55,29 @@ class ReleasedInterfaceTest {
 
         List<String> released = Files.readAllLines(ROOT.resolve("src/test/resources/released/c48a16a/interface.txt"));
         assertThat(released).hasSizeGreaterThan(300);
-        assertThat(released.stream().filter(line -> !lines.contains(line))).as("what is gone or has changed").isEmpty();
+        assertThat(released.stream().filter(line -> !lines.contains(line)))
+                .as("what is gone or has changed")
+                .isEmpty();
         assertThat(lines.stream().filter(line -> line.startsWith("required ") && !released.contains(line)))
                 .as("arguments that a released command did not require")
-                .allMatch(line -> released.stream().noneMatch(old -> old.startsWith("flag " + line.split(":", -1)[0].substring("required ".length()) + ":")));
+                .allMatch(line -> released.stream()
+                        .noneMatch(old -> old.startsWith(
+                                "flag " + line.split(":", -1)[0].substring("required ".length()) + ":")));
     }
 
     private void addFlags(CommandSpec command) {
         command.subcommands().values().forEach(each -> addFlags(each.getCommandSpec()));
         for (ArgSpec argument : command.args()) {
-            List<String> names = argument instanceof OptionSpec option ? List.of(option.names()) : List.of(argument.paramLabel());
+            List<String> names =
+                    argument instanceof OptionSpec option ? List.of(option.names()) : List.of(argument.paramLabel());
             for (String name : names) {
                 String where = command.qualifiedName() + ": " + name;
-                lines.add("flag %s %s %s = %s".formatted(where, argument.type().getSimpleName(), argument.arity(), text(argument.initialValue())));
+                lines.add("flag %s %s %s = %s"
+                        .formatted(
+                                where,
+                                argument.type().getSimpleName(),
+                                argument.arity(),
+                                text(argument.initialValue())));
                 if (argument.required()) {
                     lines.add("required " + where);
                 }
@@ -76,14 +87,20 @@ class ReleasedInterfaceTest {
 
     /** Checkpoints are models with no params set. */
     private void addModels() throws Exception {
-        try (SparkSession unused = SparkSession.builder().master("local[1]").config("spark.ui.enabled", false).getOrCreate()) {
+        try (SparkSession unused = SparkSession.builder()
+                .master("local[1]")
+                .config("spark.ui.enabled", false)
+                .getOrCreate()) {
             addParams("classification model", NetworkClassificationModel.load(fixture("run/step-000000002")));
             addParams("regression model", NetworkRegressionModel.load(fixture("regressor-run/step-000000002")));
         }
     }
 
     private static String fixture(String name) throws IOException {
-        return ROOT.resolve("src/test/resources/formats/v1").resolve(name).toRealPath().toString();
+        return ROOT.resolve("src/test/resources/formats/v1")
+                .resolve(name)
+                .toRealPath()
+                .toString();
     }
 
     /** A getter gives the value in effect, also where that comes from the recipe. */
@@ -92,7 +109,9 @@ class ReleasedInterfaceTest {
             String name = param.name();
             String value;
             try {
-                value = text(stage.getClass().getMethod("get" + Character.toUpperCase(name.charAt(0)) + name.substring(1)).invoke(stage));
+                value = text(stage.getClass()
+                        .getMethod("get" + Character.toUpperCase(name.charAt(0)) + name.substring(1))
+                        .invoke(stage));
             } catch (InvocationTargetException e) {
                 value = "unset";
             }

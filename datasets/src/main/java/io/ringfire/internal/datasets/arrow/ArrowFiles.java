@@ -99,8 +99,9 @@ public record ArrowFiles(Path source, List<FileStatus> files, Map<String, List<S
             splits.addAll(named);
         }
         if (splits.size() > 1) {
-            throw new ArrowFormatException("%s could be in any of the splits %s; rename it, or give the path of one split"
-                    .formatted(file, splits));
+            throw new ArrowFormatException(
+                    "%s could be in any of the splits %s; rename it, or give the path of one split"
+                            .formatted(file, splits));
         }
         return splits.stream().findFirst().orElse(Splits.UNDIVIDED);
     }

@@ -5,7 +5,7 @@ import java.time.DateTimeException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** What is wrong with a file, before the caller that knows the place turns it into a {@link DataException}. */
+/** A fault in a file. The caller that knows the file's name rethrows it as a {@link DataException}. */
 final class ArrowFormatException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
@@ -29,8 +29,9 @@ final class ArrowFormatException extends RuntimeException {
     /** Returns a declared size that respects one of {@link ArrowLimits}. */
     static int limited(String what, long size, int limit) {
         if (size < 0 || size > limit) {
-            throw new ArrowFormatException("%s is %s, outside the limit of %s; restore the file, or write it in smaller pieces"
-                    .formatted(what, size, limit));
+            throw new ArrowFormatException(
+                    "%s is %s, outside the limit of %s; restore the file, or write it in smaller pieces"
+                            .formatted(what, size, limit));
         }
         return (int) size;
     }

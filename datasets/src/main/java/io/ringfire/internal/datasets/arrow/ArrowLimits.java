@@ -1,6 +1,9 @@
 package io.ringfire.internal.datasets.arrow;
 
-/** The most that a file may declare. A size must also fit in the file, and is checked before memory is taken for it. */
+/**
+ * Upper limits on the sizes that a file may declare. Each size is checked against its limit and the file's length
+ * before memory is allocated.
+ */
 public final class ArrowLimits {
     /** One message's metadata, a footer, all the text of a schema, or a Hugging Face JSON file. */
     public static final int MAX_METADATA_BYTES = 64 << 20;

@@ -101,8 +101,8 @@ public final class ArrowRows implements Iterator<List<@Nullable Object>>, AutoCl
         if (frame == null) {
             return false;
         }
-        RecordBatch header =
-                (RecordBatch) ArrowFormatException.present("a record batch", frame.message().header(new RecordBatch()));
+        RecordBatch header = (RecordBatch)
+                ArrowFormatException.present("a record batch", frame.message().header(new RecordBatch()));
         BatchLoader loader = new BatchLoader(file, frame, header, dictionaries);
         Map<Integer, Values> loaded = loader.load(file.schema().columns(), Set.copyOf(wanted));
         columns = wanted.stream().map(loaded::get).toList();

@@ -39,7 +39,8 @@ public final class ArrowTable {
         List<Member> members = new ArrayList<>();
         for (FileStatus file : files.files()) {
             if (file.getLen() > 0) {
-                Member member = ArrowFormatException.at(file.getPath()::toString, () -> inspect(conf, file, files, ignoredColumns));
+                Member member = ArrowFormatException.at(
+                        file.getPath()::toString, () -> inspect(conf, file, files, ignoredColumns));
                 Member first = members.isEmpty() ? member : members.get(0);
                 if (!member.schema().equals(first.schema())) {
                     throw new DataException("%s has %s but %s has %s; read them apart, or write them with one schema"
@@ -82,8 +83,8 @@ public final class ArrowTable {
             if (!offsets.add(block.offset())) {
                 throw ArrowFormatException.damaged("the footer lists the batch at byte " + block.offset() + " twice");
             }
-            lengths.add(
-                    ArrowFormatException.within("a record batch's length", block.bodyLength() + block.metaDataLength(), fileBytes));
+            lengths.add(ArrowFormatException.within(
+                    "a record batch's length", block.bodyLength() + block.metaDataLength(), fileBytes));
         }
         return lengths;
     }
@@ -94,8 +95,9 @@ public final class ArrowTable {
                 .toList();
         kept.stream().flatMap(Encoding::tree).forEach(field -> {
             if (field.unsupported() != null) {
-                throw new ArrowFormatException("column '%s' has the type %s, which is not supported; cast it, or leave it out"
-                        .formatted(field.column(), field.unsupported()));
+                throw new ArrowFormatException(
+                        "column '%s' has the type %s, which is not supported; cast it, or leave it out"
+                                .formatted(field.column(), field.unsupported()));
             }
         });
         return kept.stream()

@@ -42,7 +42,8 @@ final class BatchLoader {
         this.frame = frame;
         this.batch = batch;
         this.dictionaries = dictionaries;
-        rows = ArrowFormatException.limited("the number of rows in a record batch", batch.length(), ArrowLimits.MAX_BATCH_ROWS);
+        rows = ArrowFormatException.limited(
+                "the number of rows in a record batch", batch.length(), ArrowLimits.MAX_BATCH_ROWS);
     }
 
     int rows() {
@@ -92,7 +93,8 @@ final class BatchLoader {
         } else if (field.kind() == Kind.SPARSE_UNION || field.kind() == Kind.DENSE_UNION) {
             count += frame.message().version() < MetadataVersion.V5 ? 1 : 0;
         }
-        return (int) ArrowFormatException.within("a field's number of buffers", count, (long) batch.buffersLength() - buffers);
+        return (int) ArrowFormatException.within(
+                "a field's number of buffers", count, (long) batch.buffersLength() - buffers);
     }
 
     private static List<Encoding> storedChildren(Encoding field) {
@@ -165,7 +167,8 @@ final class BatchLoader {
                 : new ZstdInputStreamNoFinalizer(source, RecyclingBufferPool.INSTANCE)) {
             byte[] plain = in.readNBytes(size);
             if (plain.length != size || in.read() >= 0) {
-                throw ArrowFormatException.damaged("a buffer does not decompress to the " + size + " bytes that it declares");
+                throw ArrowFormatException.damaged(
+                        "a buffer does not decompress to the " + size + " bytes that it declares");
             }
             return plain;
         } catch (IOException e) {

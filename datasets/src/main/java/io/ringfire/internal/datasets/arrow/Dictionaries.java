@@ -54,7 +54,8 @@ final class Dictionaries {
         }
         if (!batch.isDelta()) {
             if (file.footer() != null && !dictionary.pieces.isEmpty()) {
-                throw ArrowFormatException.damaged("column '" + dictionary.encoding.column() + "' has two dictionaries");
+                throw ArrowFormatException.damaged(
+                        "column '" + dictionary.encoding.column() + "' has two dictionaries");
             }
             bytes -= dictionary.bytes;
             dictionary.pieces.clear();
@@ -64,7 +65,8 @@ final class Dictionaries {
             throw new ArrowFormatException("column '" + dictionary.encoding.column()
                     + "' has a delta of a nested dictionary, which is not supported; write it without deltas");
         }
-        BatchLoader loader = new BatchLoader(file, frame, ArrowFormatException.present("a dictionary's values", batch.data()), this);
+        BatchLoader loader =
+                new BatchLoader(file, frame, ArrowFormatException.present("a dictionary's values", batch.data()), this);
         dictionary.pieces.put(
                 dictionary.length,
                 loader.load(List.of(dictionary.encoding), Set.of(0)).get(0));

@@ -12,12 +12,18 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** A value in another program's JSON. A missing one has no members and no items; one of the wrong kind is refused. */
+/**
+ * A value in JSON that another program wrote. A missing value reads as empty, and a value of the wrong type is refused.
+ */
 record ForeignJson(String source, JsonNode value) {
     static ForeignJson parse(String source, String text) {
         try {
             // Python writes NaN as a bare word.
-            return new ForeignJson(source, Json.reader(JsonNode.class).with(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS).readTree(text.getBytes(UTF_8)));
+            return new ForeignJson(
+                    source,
+                    Json.reader(JsonNode.class)
+                            .with(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+                            .readTree(text.getBytes(UTF_8)));
         } catch (IOException e) {
             throw ArrowFormatException.damaged(source + " is not valid JSON");
         }
@@ -33,7 +39,9 @@ record ForeignJson(String source, JsonNode value) {
 
     List<ForeignJson> items() {
         expect(value.isArray() || value.isNull() || value.isMissingNode(), "a list");
-        return IntStream.range(0, value.size()).mapToObj(i -> new ForeignJson(source, value.get(i))).toList();
+        return IntStream.range(0, value.size())
+                .mapToObj(i -> new ForeignJson(source, value.get(i)))
+                .toList();
     }
 
     boolean is(String text) {
@@ -53,7 +61,8 @@ record ForeignJson(String source, JsonNode value) {
     private void expect(boolean holds, String kind) {
         if (!holds) {
             // Printing a nested value would recurse as deep as the file likes.
-            String found = value.isContainerNode() ? "a nested value" : value.isMissingNode() ? "nothing" : value.toString();
+            String found =
+                    value.isContainerNode() ? "a nested value" : value.isMissingNode() ? "nothing" : value.toString();
             throw ArrowFormatException.damaged("%s has %.80s in place of %s".formatted(source, found, kind));
         }
     }

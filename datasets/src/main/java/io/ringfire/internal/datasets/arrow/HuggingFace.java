@@ -26,7 +26,8 @@ final class HuggingFace {
             splits.put(
                     split.text(),
                     dataset(fs, inner)
-                            .orElseThrow(() -> ArrowFormatException.damaged(inner + " has no state.json that lists its files")));
+                            .orElseThrow(() ->
+                                    ArrowFormatException.damaged(inner + " has no state.json that lists its files")));
         }
         if (splits.isEmpty()) {
             throw ArrowFormatException.damaged("dataset_dict.json lists no splits");
@@ -58,7 +59,8 @@ final class HuggingFace {
     private static Path child(Path folder, ForeignJson name) {
         String text = name.text();
         if (text.isEmpty() || text.startsWith(".") || text.contains("/") || text.contains(":")) {
-            throw ArrowFormatException.damaged("%s lists '%s', which is not a plain name".formatted(name.source(), text));
+            throw ArrowFormatException.damaged(
+                    "%s lists '%s', which is not a plain name".formatted(name.source(), text));
         }
         return new Path(folder, text);
     }
@@ -76,8 +78,9 @@ final class HuggingFace {
     }
 
     static Map<String, List<String>> classNamesInSchema(Map<String, String> metadata) {
-        return classNames(ForeignJson.parse("the schema's 'huggingface' metadata", metadata.getOrDefault("huggingface", "{}"))
-                .get("info"));
+        return classNames(
+                ForeignJson.parse("the schema's 'huggingface' metadata", metadata.getOrDefault("huggingface", "{}"))
+                        .get("info"));
     }
 
     private static Map<String, List<String>> classNames(ForeignJson info) {

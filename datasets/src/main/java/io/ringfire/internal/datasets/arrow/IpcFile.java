@@ -57,8 +57,8 @@ final class IpcFile implements AutoCloseable {
                     throw ArrowFormatException.damaged("it does not start with a schema");
                 }
                 footer = null;
-                schema = SchemaParser.parse(
-                        (Schema) ArrowFormatException.present("the schema", first.message().header(new Schema())));
+                schema = SchemaParser.parse((Schema) ArrowFormatException.present(
+                        "the schema", first.message().header(new Schema())));
                 firstMessage = first.end();
             }
         } catch (RuntimeException e) {
@@ -80,7 +80,8 @@ final class IpcFile implements AutoCloseable {
         }
         int first = length < HEAD_BYTES ? 0 : read(0, Integer.BYTES).getInt();
         if (first != CONTINUATION && (first <= 0 || first > length)) {
-            throw new ArrowFormatException("it is not an Arrow file or stream; check the path, or move this file out of the folder");
+            throw new ArrowFormatException(
+                    "it is not an Arrow file or stream; check the path, or move this file out of the folder");
         }
     }
 
@@ -145,11 +146,14 @@ final class IpcFile implements AutoCloseable {
         ArrowFormatException.limited("the length of a message's metadata", size, ArrowLimits.MAX_METADATA_BYTES);
         Message message = Message.getRootAsMessage(read(start, size));
         if (message.version() < MetadataVersion.V4 || message.version() > MetadataVersion.V5) {
-            throw new ArrowFormatException("metadata version %s is not supported, only 4 and 5 (Arrow 0.8 onwards); write it again"
-                    .formatted(message.version() + 1));
+            throw new ArrowFormatException(
+                    "metadata version %s is not supported, only 4 and 5 (Arrow 0.8 onwards); write it again"
+                            .formatted(message.version() + 1));
         }
         for (int i = 0;
-                i < ArrowFormatException.within("the number of a message's keys", message.customMetadataLength(), size / 4);
+                i
+                        < ArrowFormatException.within(
+                                "the number of a message's keys", message.customMetadataLength(), size / 4);
                 i++) {
             if (ByteBuffer.wrap("ARROW:experimental_compression".getBytes(UTF_8))
                     .equals(message.customMetadata(i).keyAsByteBuffer())) {
@@ -161,7 +165,9 @@ final class IpcFile implements AutoCloseable {
         return new Frame(
                 message,
                 body,
-                body + ArrowFormatException.within("the length of a message's body", message.bodyLength(), length - body));
+                body
+                        + ArrowFormatException.within(
+                                "the length of a message's body", message.bodyLength(), length - body));
     }
 
     ByteBuffer read(long position, int size) {

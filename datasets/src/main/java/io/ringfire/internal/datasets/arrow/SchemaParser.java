@@ -29,7 +29,10 @@ import org.apache.arrow.flatbuf.Union;
 import org.apache.arrow.flatbuf.UnionMode;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a schema's FlatBuffer into encodings. Its parts may point at each other many times over, so they are counted. */
+/**
+ * Parses a schema's FlatBuffer into encodings. A damaged file can refer to the same field many times, so the number of
+ * fields visited is limited.
+ */
 final class SchemaParser {
     private static final List<Scalar> SIGNED = List.of(Scalar.INT8, Scalar.INT16, Scalar.INT32, Scalar.INT64);
     private static final List<Scalar> UNSIGNED = List.of(Scalar.UINT8, Scalar.UINT16, Scalar.UINT32, Scalar.UINT64);
@@ -49,7 +52,9 @@ final class SchemaParser {
         SchemaParser parser = new SchemaParser();
         List<Encoding> columns = new ArrayList<>();
         for (int i = 0;
-                i < ArrowFormatException.limited("the number of columns", schema.fieldsLength(), ArrowLimits.MAX_FIELDS);
+                i
+                        < ArrowFormatException.limited(
+                                "the number of columns", schema.fieldsLength(), ArrowLimits.MAX_FIELDS);
                 i++) {
             columns.add(parser.field(schema.fields(i), "", 1));
         }
@@ -166,8 +171,9 @@ final class SchemaParser {
                             "union",
                             details(new Union()).mode() == UnionMode.Dense ? Kind.DENSE_UNION : Kind.SPARSE_UNION);
                 default ->
-                    throw new ArrowFormatException("column '%s' has the unknown type number %s; write the file without it"
-                            .formatted(column, field.typeType()));
+                    throw new ArrowFormatException(
+                            "column '%s' has the unknown type number %s; write the file without it"
+                                    .formatted(column, field.typeType()));
             };
         }
 
@@ -185,12 +191,14 @@ final class SchemaParser {
         }
 
         private int size(int declared) {
-            return ArrowFormatException.limited("the fixed size of column '" + column + "'", declared, ArrowLimits.MAX_ROW_BYTES);
+            return ArrowFormatException.limited(
+                    "the fixed size of column '" + column + "'", declared, ArrowLimits.MAX_ROW_BYTES);
         }
 
         private ValueType element() {
             if (children.size() != 1) {
-                throw ArrowFormatException.damaged("the list '%s' has %s types of element".formatted(column, children.size()));
+                throw ArrowFormatException.damaged(
+                        "the list '%s' has %s types of element".formatted(column, children.size()));
             }
             return children.get(0).type();
         }
@@ -246,10 +254,12 @@ final class SchemaParser {
                     metadata.getOrDefault("ARROW:extension:metadata", ""));
             List<Integer> shape =
                     tensor.get("shape").items().stream().map(ForeignJson::count).toList();
-            List<String> axes =
-                    tensor.get("dim_names").items().stream().map(ForeignJson::text).toList();
-            List<Integer> permutation =
-                    tensor.get("permutation").items().stream().map(ForeignJson::count).toList();
+            List<String> axes = tensor.get("dim_names").items().stream()
+                    .map(ForeignJson::text)
+                    .toList();
+            List<Integer> permutation = tensor.get("permutation").items().stream()
+                    .map(ForeignJson::count)
+                    .toList();
             if (shape.stream().reduce(1, Math::multiplyExact) != size
                     || !(axes.isEmpty() || axes.size() == shape.size())) {
                 throw ArrowFormatException.damaged(

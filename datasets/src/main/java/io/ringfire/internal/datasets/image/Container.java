@@ -12,8 +12,8 @@ import javax.imageio.spi.IIORegistry;
 import javax.imageio.spi.ImageReaderSpi;
 
 /**
- * An image file taken apart. The JDK's decoder gets only the parts that hold samples and returns them raw, so no gamma
- * or colour profile is applied, and no metadata can trouble it.
+ * An image file split into its segments or chunks. The JDK's decoder gets only those that hold pixel data. So it
+ * applies no gamma or colour profile, and bad metadata cannot make it fail.
  */
 abstract sealed class Container permits Png, Jpeg {
     final Orientation orientation = new Orientation();

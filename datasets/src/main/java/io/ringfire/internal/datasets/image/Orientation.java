@@ -7,7 +7,10 @@ import java.nio.ByteOrder;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The EXIF orientation of an image, 1 to 8. As in Pillow, XMP may stand in, and damaged metadata means upright. */
+/**
+ * The EXIF orientation of an image, 1 to 8. As in Pillow, XMP is used if there is no EXIF value, and damaged metadata
+ * means upright.
+ */
 final class Orientation {
     private static final int TAG = 0x0112;
     private static final int SHORT = 3;

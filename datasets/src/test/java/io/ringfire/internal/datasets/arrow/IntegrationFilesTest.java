@@ -108,10 +108,7 @@ class IntegrationFilesTest {
                         .hasMessageFindingMatch(refusal);
             }
             try (InputStream in = new GZIPInputStream(Files.newInputStream(file.resolveSibling(stem + ".json.gz")))) {
-                compare(
-                        file,
-                        new ObjectMapper().readTree(new String(in.readAllBytes(), UTF_8)),
-                        refusal != null);
+                compare(file, new ObjectMapper().readTree(new String(in.readAllBytes(), UTF_8)), refusal != null);
             }
         }
     }
@@ -142,8 +139,7 @@ class IntegrationFilesTest {
             }
         }
         ArrowTable table = ArrowSamples.open(
-                file,
-                ignored.stream().map(field -> field.get("name").asText()).toArray(String[]::new));
+                file, ignored.stream().map(field -> field.get("name").asText()).toArray(String[]::new));
         assertThat(comparable(ArrowSamples.rows(table))).as("%s", file).isEqualTo(expected);
     }
 
@@ -175,8 +171,7 @@ class IntegrationFilesTest {
         if (!field.has("dictionary")) {
             return plain(field, column, row);
         }
-        JsonNode dictionary =
-                dictionaries.get(field.get("dictionary").get("id").asLong());
+        JsonNode dictionary = dictionaries.get(field.get("dictionary").get("id").asLong());
         return at(column, "VALIDITY", row).asInt() == 0
                 ? null
                 : plain(field, dictionary, at(column, "DATA", row).asInt());
@@ -213,8 +208,7 @@ class IntegrationFilesTest {
                 IntStream.range(0, fields.size())
                         .mapToObj(i -> value(fields.get(i), children.get(i), row))
                         .toList();
-            case "binaryview", "utf8view" ->
-                view(column, at(column, "VIEWS", row), name.equals("utf8view"));
+            case "binaryview", "utf8view" -> view(column, at(column, "VIEWS", row), name.equals("utf8view"));
             default -> scalar(type, at(column, "DATA", row));
         };
     }
@@ -249,7 +243,9 @@ class IntegrationFilesTest {
                         ? (Object) Float.parseFloat(data.asText())
                         : (Object) data.asDouble();
             case "decimal" ->
-                new BigDecimal(new java.math.BigInteger(data.asText()), type.get("scale").asInt());
+                new BigDecimal(
+                        new java.math.BigInteger(data.asText()),
+                        type.get("scale").asInt());
             case "date" ->
                 type.get("unit").asText().equals("DAY")
                         ? LocalDate.ofEpochDay(data.asLong())

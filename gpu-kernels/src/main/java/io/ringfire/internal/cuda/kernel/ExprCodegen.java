@@ -58,7 +58,8 @@ final class ExprCodegen {
         bf16 = tensors.stream().anyMatch(slice -> slice.type() == DataType.BF16);
         // A single row of channels has too few points to give a thread several.
         lanes = BlockTiling.positions(domain) == 1 ? 1 : Math.min(maxLanes, BlockTiling.lanes(domain.c(), tensors));
-        Function<View, VectorAccess> access = view -> VectorAccess.of(view, domain, lanes, addresses.applyAsLong(view.slice()));
+        Function<View, VectorAccess> access =
+                view -> VectorAccess.of(view, domain, lanes, addresses.applyAsLong(view.slice()));
         tape.loads().forEach(view -> accesses.put(view, access.apply(view)));
         targets = written.stream().map(access).toList();
     }

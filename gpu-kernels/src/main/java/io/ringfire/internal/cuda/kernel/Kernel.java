@@ -8,6 +8,8 @@ import java.util.List;
 public record Kernel(String name, String source, int blocks, int threads) {
     /** The text of a module that holds these kernels. */
     public static String module(List<Kernel> kernels) {
-        return kernels.stream().map(Kernel::source).collect(joining("\n", KernelTemplate.resource("prelude.cuh") + "\n", ""));
+        return kernels.stream()
+                .map(Kernel::source)
+                .collect(joining("\n", KernelTemplate.resource("prelude.cuh") + "\n", ""));
     }
 }

@@ -22,7 +22,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A template while it is being filled in. */
+/** A CUDA source template whose placeholders are being filled in. */
 final class KernelTemplate {
     private static final Pattern HOLE = Pattern.compile("( *)\\$\\{(\\w+)}");
     private static final Map<String, String> RESOURCES = new ConcurrentHashMap<>();

@@ -156,7 +156,8 @@ public final class Kernels {
         Pooling pooling = step.pooling();
         Domain input = pooling.input();
         BlockTiling tiling = BlockTiling.of(input, BlockTiling.lanes(input.c(), step.writes()));
-        KernelTemplate source = windows(new KernelTemplate("pool_gradient", arithmeticFor(step.inputGradient())), pooling);
+        KernelTemplate source =
+                windows(new KernelTemplate("pool_gradient", arithmeticFor(step.inputGradient())), pooling);
         Slice winners = step.winners();
         source.fill(
                         "gradient",
@@ -233,7 +234,8 @@ public final class Kernels {
 
     private static KernelLaunch crossEntropy(CrossEntropyStep step) {
         Slice gradient = step.gradient();
-        KernelTemplate source = new KernelTemplate("cross_entropy", step.logits().type())
+        KernelTemplate source = new KernelTemplate(
+                        "cross_entropy", step.logits().type())
                 .operand("logits", step.logits())
                 .operand("labels", step.labels())
                 .operand("scores", step.scores())

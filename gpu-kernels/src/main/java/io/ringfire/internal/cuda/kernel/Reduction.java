@@ -18,8 +18,8 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The launches of a {@link ReduceStep}. How the sum is cut depends on the step alone, never on the card, so the order
- * of the additions does not either.
+ * The kernel launches of a {@link ReduceStep}. How the sum is split depends only on the step and not on the card, so
+ * the order of additions is the same everywhere.
  */
 final class Reduction {
     /** The most terms that one thread adds in the step's own arithmetic. */

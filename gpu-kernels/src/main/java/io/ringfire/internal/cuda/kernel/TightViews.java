@@ -9,8 +9,9 @@ import io.ringfire.internal.plan.View;
 import java.util.List;
 
 /**
- * Cuts each view's slice down to the elements from the first that it reaches to the last. A kernel's text holds shifts
- * and the lengths of slices but no address, so the steps of a sequence or the parts of a tensor then share one kernel.
+ * Shrinks each view's slice to the range of elements that the view uses. Kernel source contains offsets and lengths but
+ * no addresses. After shrinking, the time steps of a sequence or the parts of a tensor have equal source, and share one
+ * kernel.
  */
 final class TightViews {
     private TightViews() {}

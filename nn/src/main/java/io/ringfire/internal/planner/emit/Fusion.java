@@ -17,8 +17,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Merges maps and reductions over one domain into one step, which loads their common inputs once. A step moves up to
- * join an earlier one only past steps that it is independent of.
+ * Merges maps and reductions over the same domain into one step, which loads shared inputs once. A step is moved
+ * earlier only past steps that it does not depend on.
  */
 public final class Fusion {
     /** The most steps that a step may move up. Moving keeps its results in memory for longer. */

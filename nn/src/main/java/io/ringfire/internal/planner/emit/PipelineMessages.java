@@ -11,8 +11,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Plans a stage's messages. All tensors that cross a cut together lie side by side in one. A message that is sent waits
- * for the next one that is received, and both travel at once, so two stages never wait to send to each other.
+ * Plans the messages between pipeline stages. All tensors that cross a cut at one time go in one message. Each send is
+ * delayed until the next receive and runs concurrently with it, so that two stages cannot block each other by both
+ * sending.
  */
 public final class PipelineMessages {
     public static final int NEXT = 1;

@@ -14,7 +14,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A plan under way: what the passes of its micro-batches share. */
+/** The state that all passes share while one plan is being built. */
 public final class PlanBuilder {
     public final Emitter emit;
     public final StateLayout state;

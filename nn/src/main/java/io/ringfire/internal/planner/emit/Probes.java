@@ -12,7 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The places at which a diagnosing plan counts each row's non-finite values, in the order in which they run. */
+/** The points at which a diagnostic plan counts each row's non-finite values, in execution order. */
 public final class Probes {
     /** Where in a step a probe stands. */
     public enum Place {

@@ -18,9 +18,10 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * Saves memory by computing a convolution's input again in the backward pass, in place of keeping it for the filter
- * gradient. It applies where a reduction soon afterwards loads all that the input was computed from, as a batch norm's
- * does. That reduction stores the input, and the filter gradient moves behind it. The cost is one store, and no launch.
+ * Saves memory by recomputing a convolution's input in the backward pass, instead of keeping it for the filter
+ * gradient. It applies when a later reduction, such as batch norm's, loads everything that the input was computed from.
+ * That reduction then also stores the input, and the filter gradient is moved after it. The cost is one extra store and
+ * no extra launch.
  */
 public final class Recomputation {
     /** The most steps that a filter gradient may move down. Its output's gradient stays in memory meanwhile. */
@@ -33,8 +34,8 @@ public final class Recomputation {
 
     private Recomputation(Plan plan) {
         for (Plan.Section section : plan.sections()) {
-            sections.add(
-                    new ArrayList<>(section.steps().stream().map(StepAccesses::of).toList()));
+            sections.add(new ArrayList<>(
+                    section.steps().stream().map(StepAccesses::of).toList()));
         }
         sections.stream()
                 .flatMap(List::stream)

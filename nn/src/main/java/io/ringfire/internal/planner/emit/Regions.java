@@ -7,7 +7,7 @@ import io.ringfire.internal.plan.Expr;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.View;
 
-/** Parts of channels-last tensors, and their padding channels. */
+/** Builds views and masks for parts of channels-last tensors, and for their padding channels. */
 public final class Regions {
     private Regions() {}
 

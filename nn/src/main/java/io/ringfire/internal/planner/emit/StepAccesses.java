@@ -4,7 +4,7 @@ import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.Step;
 import java.util.List;
 
-/** A step with the slices that it reads and writes, which are slow to work out from its expressions. */
+/** Caches the slices that a step reads and writes, which are slow to derive from its expressions. */
 record StepAccesses(Step step, List<Slice> reads, List<Slice> writes) {
     static StepAccesses of(Step step) {
         return new StepAccesses(step, step.reads(), step.writes());

@@ -10,8 +10,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A tensor during planning: an expression over its domain, which becomes a plain load once something has stored it.
- * Its padding channels are always zero.
+ * A tensor during planning. It starts as an expression over its domain, and becomes a plain load once a step has stored
+ * it. Its padding channels are always zero.
  */
 public final class Value {
     private final Domain domain;

@@ -6,7 +6,10 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** How many micro-batches keep a pipeline's stages busy. With m of them, s stages are idle for (s - 1) / (m + s - 1). */
+/**
+ * Chooses how many micro-batches keep a pipeline busy. With m micro-batches and s stages, the idle share is (s - 1) /
+ * (m + s - 1).
+ */
 public final class MicroBatches {
     private static final int FOR_EACH_STAGE = 4;
 

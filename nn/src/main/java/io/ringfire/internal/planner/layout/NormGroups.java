@@ -8,11 +8,12 @@ import io.ringfire.internal.graph.Node;
 import java.util.Optional;
 
 /**
- * The tables in which a rank keeps batch-norm statistics, a row for each group of slots. If every group lies inside
- * one micro-batch, the tables hold that one's groups. Otherwise they hold all groups, and are summed over the ranks.
+ * The layout of the tables that hold batch-norm statistics, with one row for each group of slots. If no group spans
+ * micro-batches, the tables hold only the current micro-batch's groups. Otherwise they hold all groups of the batch,
+ * and are summed over the ranks.
  *
  * @param shift what to add to a local row before dividing it by {@code size}
- * @param ownedFrom with {@code ownedTo}, the groups that this rank speaks for: those that start in its slots
+ * @param ownedFrom with {@code ownedTo}, the groups that this rank owns: those that start in its slots
  */
 public record NormGroups(int size, int count, int shift, int ownedFrom, int ownedTo, boolean spanRanks) {
     /** A {@code groupSize} of 0 means the whole batch. */

@@ -8,7 +8,7 @@ import java.io.Serializable;
 import java.util.Collections;
 import java.util.Map;
 
-/** What training minimises, and the two figures that are reported beside that loss. */
+/** The loss that training minimises, and the two metrics that are reported with it. */
 public sealed interface Objective extends Serializable {
     /** The type of a stored label. */
     DataType labelType();

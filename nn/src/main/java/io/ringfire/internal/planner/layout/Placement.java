@@ -1,8 +1,8 @@
 package io.ringfire.internal.planner.layout;
 
 /**
- * Which slots of the global batch a rank owns; with stages, the ranks here are the replicas. Every rank has room for the same number, so all run the same shapes in
- * the same memory; slots past the batch's end are padding.
+ * Which slots of the global batch a rank owns. With pipeline stages, "rank" here means a replica. All ranks have the
+ * same number of slots, so they run the same shapes in the same memory. Slots past the end of the batch are padding.
  *
  * @param microBatches the equal parts in which a rank works through its slots
  */

@@ -22,9 +22,9 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * Where a network's lasting state lies on a device; the same for all its plans. Weights are flat: the trained
- * filters in the order in which the backward pass finishes them, so that a bucket is a slice; then the trained vectors;
- * then the rest.
+ * Where a network's weights and optimizer state lie on a device; all its plans share this layout. The weights are one
+ * flat buffer. First come the trained filters, in the order in which the backward pass finishes them, so that each
+ * gradient bucket is contiguous. The trained vectors follow, and then everything else.
  */
 public final class StateLayout {
     /** Every tensor starts on a multiple of this many elements, and every flat buffer's length is one. */

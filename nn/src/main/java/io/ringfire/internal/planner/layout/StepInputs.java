@@ -11,10 +11,13 @@ import io.ringfire.internal.plan.View;
 import java.nio.ByteBuffer;
 import java.util.List;
 
-/** All that differs between two runs of a plan. The host fills it in and sends it in one copy. */
+/**
+ * The small values that change between runs of a plan, such as the learning rate and the rows to read. The host fills
+ * them in, and sends them to the device in one copy.
+ */
 @SuppressWarnings("EnumOrdinal") // The positions are never stored.
 public final class StepInputs {
-    /** The numbers at the head of the feed. */
+    /** The numbers at the start of the buffer. */
     public enum Scalar {
         /** Counted from 1. */
         STEP,

@@ -9,7 +9,8 @@ import java.nio.ByteBuffer;
 import java.util.function.Supplier;
 
 /**
- * What a run of a plan tells the host. A training step's figures cover the global batch; an evaluation's, this rank's.
+ * The results that a plan leaves for the host. A training step reports on the global batch, and an evaluation on this
+ * rank's rows.
  *
  * @param faultStep the first step that met a non-finite value, or 0. Once set it stays, and no update happens
  */

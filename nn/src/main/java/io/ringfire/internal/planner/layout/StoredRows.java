@@ -13,7 +13,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Rows that lie in device memory as they do in a file, and the buffers that hold them.
+ * The device buffers that hold data rows, in the same byte layout as their files.
  *
  * @param images if given, the size at which all images are stored; each slot's box is then resized to the input's
  * @param weighted whether each row has a weight

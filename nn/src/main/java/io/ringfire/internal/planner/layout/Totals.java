@@ -3,12 +3,13 @@ package io.ringfire.internal.planner.layout;
 import java.io.Serializable;
 import java.util.Map;
 
-/** Sums over rows, each times the row's weight: the loss, the {@link Objective}'s two terms, and 1. */
+/** Weighted sums over rows: of the loss, of the {@link Objective}'s two metrics, and of the weights themselves. */
 public record Totals(double loss, double first, double second, double weight) implements Serializable {
     public static final Totals ZERO = new Totals(0, 0, 0, 0);
 
     public static Totals of(double[] sums) {
-        return new Totals(sums[StepReport.LOSS], sums[StepReport.FIRST], sums[StepReport.SECOND], sums[StepReport.WEIGHT]);
+        return new Totals(
+                sums[StepReport.LOSS], sums[StepReport.FIRST], sums[StepReport.SECOND], sums[StepReport.WEIGHT]);
     }
 
     public double[] toArray() {

@@ -19,7 +19,8 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * What all ranks know of a step before its update.
+ * The values that all ranks agree on before an update: whether the gradients are finite, the rows' total weight, and
+ * the gradient norm.
  *
  * @param weight the sum of the rows' weights
  * @param gradientSquares the sum of the squares of all stages' gradients, if that was asked for
@@ -30,7 +31,7 @@ public record FiniteCheck(Expr weight, Expr gradientSquares) {
      * ranks have summed is finite only if the loss, the statistics and the gradients are, with room to spare for the
      * update; and it is the same on every rank.
      *
-     * @param isFirstReplica whether this is the one replica whose figures count, when the stages add theirs up
+     * @param isFirstReplica only replica 0 adds to the sum over pipeline stages, so that nothing is counted twice
      */
     public static FiniteCheck plan(PlanBuilder builder, boolean checked, boolean clipped, boolean isFirstReplica) {
         Emitter emit = builder.emit;
@@ -46,7 +47,9 @@ public record FiniteCheck(Expr weight, Expr gradientSquares) {
             figures = sumOverStages(emit, figures, isFirstReplica);
         }
         View fault = View.scalar(StepReport.SLICE, StepReport.FAULT);
-        Expr now = figures.get(StepReport.FAULT).apply(Fn.IS_FINITE).select(Expr.ZERO, builder.stepInputs.load(StepInputs.Scalar.STEP));
+        Expr now = figures.get(StepReport.FAULT)
+                .apply(Fn.IS_FINITE)
+                .select(Expr.ZERO, builder.stepInputs.load(StepInputs.Scalar.STEP));
         List<MapStep.Store> stores = new ArrayList<>();
         stores.add(new MapStep.Store(fault, Expr.load(fault).select(Expr.load(fault), now)));
         for (int figure = 0; figure < StepReport.FAULT; figure++) {

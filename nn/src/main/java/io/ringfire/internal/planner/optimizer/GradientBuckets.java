@@ -13,7 +13,7 @@ import io.ringfire.internal.planner.layout.StateLayout;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Hands the finished front of a step's sums to the ring, piece by piece. */
+/** Starts the all-reduce of gradients in buckets, as the backward pass finishes them. */
 public final class GradientBuckets {
     private final Emitter emit;
     private final Slice sums;

@@ -12,8 +12,8 @@ import io.ringfire.internal.planner.layout.UpdateRule;
 import java.util.Arrays;
 
 /**
- * Parameter groups as the device sees them: a rate factor, a weight decay and a clock for each line of the trained weights. No
- * line holds two tensors, so the update stays one step however the groups interleave.
+ * The parameter groups as a device table. It has a rate factor, a weight decay and a step count for each line (a
+ * fixed-size block) of the trained weights. A line belongs to one tensor only, so a single step can update all groups.
  */
 public final class GroupTable {
     private static final int COLUMNS = 3;

@@ -24,8 +24,9 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /**
- * Muon's steps for one stage. Matrix products may round differently from one device to the next, so each weight is
- * computed by one replica alone, and reaches the others in a sum to which they add zeros.
+ * Plans the Muon update for one stage. Matrix products may round differently on different devices, which would make
+ * replicas drift apart. So one replica computes each weight's update, and shares it through an all-reduce to which the
+ * others add zeros.
  */
 final class Muon {
     private static final int ITERATIONS = 3;

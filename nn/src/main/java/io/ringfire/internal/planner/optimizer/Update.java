@@ -21,7 +21,10 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
-/** The end of a training step: the only steps that change lasting state. They do nothing after a fault. */
+/**
+ * Plans the optimizer's update. These are the only steps that change lasting state, and they do nothing once a
+ * non-finite value has been found.
+ */
 public final class Update {
     /** PyTorch's, in {@code clip_grad_norm_}. */
     private static final double CLIP_EPSILON = 1e-6;
@@ -55,7 +58,8 @@ public final class Update {
         moves = rule.hasMuon() ? HEALTHY.where(groups.isNotMuon()) : HEALTHY;
     }
 
-    public static void plan(PlanBuilder builder, Placement placement, StepSpec training, boolean weighted, FiniteCheck check) {
+    public static void plan(
+            PlanBuilder builder, Placement placement, StepSpec training, boolean weighted, FiniteCheck check) {
         if (builder.state.gradients().elements() == 0) {
             return;
         }
@@ -141,7 +145,8 @@ public final class Update {
         Expr used =
                 moments.amsgrad() ? advance(UpdateRule.LARGEST_MEAN_SQUARE, old -> old.apply(Fn.MAX, square)) : square;
         Expr size = used.apply(Fn.SQRT).times(builder.stepInputs.load(StepInputs.Scalar.ROOT_CORRECTION));
-        return mean.times(builder.stepInputs.load(StepInputs.Scalar.MEAN_CORRECTION)).over(size.plus(Expr.of(moments.epsilon())));
+        return mean.times(builder.stepInputs.load(StepInputs.Scalar.MEAN_CORRECTION))
+                .over(size.plus(Expr.of(moments.epsilon())));
     }
 
     /** Stores the next value of one of the optimizer's states if the step is healthy, and returns that value. */

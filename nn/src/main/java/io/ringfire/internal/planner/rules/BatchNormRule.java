@@ -23,9 +23,9 @@ import java.util.function.BinaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Batch norm over groups of slots. Each direction is one pass that sums and a small fp64 step on the sums; applying
- * the result is an expression for the next step. Padded rows count for nothing, and come out as zeros. With an
- * {@link EarlyPool}, the output and its gradient have the pool's size.
+ * Plans batch norm over groups of slots. The forward and backward passes each take one reduction, and a small fp64 step
+ * on its sums. Normalising is an expression that is fused into the next step. Padding rows are left out of the sums,
+ * and come out as zeros. With an {@link EarlyPool}, the output and its gradient have the pooled size.
  */
 final class BatchNormRule {
     private final LoweringContext context;
@@ -224,7 +224,7 @@ final class BatchNormRule {
         return sums.stream().map(sum -> ofGroup(sum.target())).toList();
     }
 
-    /** A group's figure on the one rank that speaks for the group, and 0 on the others. */
+    /** A group's figure on the one rank that owns the group, and 0 on the others. */
     private Expr owned(Expr figure) {
         if (groups.ownedFrom() == 0 && groups.ownedTo() == groups.count()) {
             return figure;

@@ -11,7 +11,7 @@ import io.ringfire.internal.planner.emit.Regions;
 import io.ringfire.internal.planner.emit.Value;
 import java.util.stream.Stream;
 
-/** The three passes of a convolution with one of a layer's filters. */
+/** Plans the forward pass, the data gradient and the filter gradient of one convolution. */
 record ConvolutionPasses(LoweringContext context, String role, ConvolutionStep.Geometry geometry) {
     Value forward(Slice x) {
         Slice y = context.emit.activation(geometry.output());

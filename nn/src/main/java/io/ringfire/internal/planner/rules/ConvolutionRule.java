@@ -22,7 +22,8 @@ final class ConvolutionRule {
         return lower(context, op.height(), op.width(), op.groups(), op.bias());
     }
 
-    private static LoweringContext.Lowered lower(LoweringContext context, Window height, Window width, int groups, boolean bias) {
+    private static LoweringContext.Lowered lower(
+            LoweringContext context, Window height, Window width, int groups, boolean bias) {
         Emitter emit = context.emit;
         Domain input = context.input(0).domain();
         Domain output = context.outputDomain();

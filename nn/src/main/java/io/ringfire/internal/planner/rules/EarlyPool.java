@@ -15,9 +15,9 @@ import java.util.function.BinaryOperator;
 import java.util.stream.IntStream;
 
 /**
- * A max pool that runs ahead of the batch norm and ReLU that feed it. Those keep the order of a channel's values, or
- * reverse it if the norm's weight is negative, so a window's winner is known from the norm's input. Only the winners
- * are then normalised, and only they enter the sums of the backward pass.
+ * Moves a max pool ahead of the batch norm and ReLU before it. Those two are monotonic in each channel: increasing if
+ * the norm's weight is positive, and decreasing if it is negative. A window's maximum can therefore be found in the
+ * norm's input. Only the maxima are normalised, and only they enter the sums of the backward pass.
  *
  * <p>All expressions here are over the pool's output, with one for each position in the window, or <i>tap</i>.
  */

@@ -21,8 +21,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A GRU, unrolled. The inputs of all steps take one product; each step then takes one product and one map, in either
- * direction. The backward pass computes the gates again from those products, and each filter's gradient at once.
+ * Plans an unrolled GRU. One matrix product handles the inputs of all time steps. Each time step then takes one product
+ * and one map, both forward and backward. The backward pass recomputes the gates from the stored products, and computes
+ * each weight's gradient in one product.
  */
 final class GruRule {
     private static final int GATES = 3;
@@ -66,7 +67,8 @@ final class GruRule {
     }
 
     private ConvolutionPasses product(String role, Domain input) {
-        return new ConvolutionPasses(context, role, new ConvolutionStep.Geometry(input, gates.c(), Window.POINT, Window.POINT, 1));
+        return new ConvolutionPasses(
+                context, role, new ConvolutionStep.Geometry(input, gates.c(), Window.POINT, Window.POINT, 1));
     }
 
     private LoweringContext.Lowered lower() {

@@ -22,8 +22,8 @@ import java.util.List;
 import java.util.function.BiFunction;
 
 /**
- * Plans an {@link Objective} on a pass's output. The gradient is that of the weighted sum over the batch's rows,
- * divided by their number; the sum of the weights is known only later, so {@code Update} corrects for it.
+ * Plans an {@link Objective} on a pass's output. The gradient is that of the weighted sum of the rows' losses, divided
+ * by the number of rows. The sum of the weights is known only after the all-reduce, so the update corrects for it.
  */
 public final class Losses {
     /** Over one row: the loss and the objective's two terms, and over the output: the loss's gradient. */

@@ -23,7 +23,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One node being planned: what its rule may know and do. */
+/** Gives a node's rule its inputs, shapes and parameters, and lets it emit steps. */
 final class LoweringContext {
     /** A rule's result: the node's output, and how to pass that output's gradient on. */
     record Lowered(Value output, Consumer<Value> backward) {}
@@ -90,7 +90,7 @@ final class LoweringContext {
         return pass.isTraining();
     }
 
-    /** The feed's picks for this micro-batch. */
+    /** The rows picked for this micro-batch. */
     Slice picks() {
         return pass.picks();
     }

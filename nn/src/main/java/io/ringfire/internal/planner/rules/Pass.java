@@ -31,7 +31,10 @@ import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The walk over a stage for one micro-batch, forward and then backward, that applies each node's rule. */
+/**
+ * Plans one micro-batch on one stage. It applies each node's rule in the forward direction, and then in the backward
+ * direction.
+ */
 public final class Pass {
     public final PlanBuilder builder;
     public final Emitter emit;

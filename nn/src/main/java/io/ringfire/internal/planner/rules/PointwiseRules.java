@@ -14,7 +14,10 @@ import io.ringfire.internal.planner.emit.Regions;
 import io.ringfire.internal.planner.emit.Value;
 import java.util.function.UnaryOperator;
 
-/** Ops of one element. Apart from dropout's mask they emit nothing: each is an expression in whichever step reads it. */
+/**
+ * Plans element-wise ops. Each becomes an expression inside the step that reads it; only dropout's mask needs a step of
+ * its own.
+ */
 final class PointwiseRules {
     private PointwiseRules() {}
 
@@ -85,7 +88,9 @@ final class PointwiseRules {
         return lowered(context, x.with(x.expr().times(op.factor())), dy -> dy.times(op.factor()));
     }
 
-    private static LoweringContext.Lowered lowered(LoweringContext context, Value output, UnaryOperator<Expr> gradient) {
-        return new LoweringContext.Lowered(output, dy -> context.passGradient(0, () -> dy.with(gradient.apply(dy.expr()))));
+    private static LoweringContext.Lowered lowered(
+            LoweringContext context, Value output, UnaryOperator<Expr> gradient) {
+        return new LoweringContext.Lowered(
+                output, dy -> context.passGradient(0, () -> dy.with(gradient.apply(dy.expr()))));
     }
 }

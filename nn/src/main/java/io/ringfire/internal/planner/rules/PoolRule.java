@@ -16,7 +16,10 @@ import io.ringfire.internal.planner.emit.Regions;
 import io.ringfire.internal.planner.emit.Value;
 import org.jspecify.annotations.Nullable;
 
-/** Max and average pooling. Where windows tile the input, the gradient is an expression and costs no pass. */
+/**
+ * Plans max and average pooling. If the windows tile the input exactly, the gradient is a fused expression and needs no
+ * step.
+ */
 final class PoolRule {
     private static final int MAX_BYTE_POSITIONS = 256;
     private static final int MAX_SUMMED_POSITIONS = 64;

@@ -28,25 +28,26 @@ import java.util.function.Function;
 
 /** The table of rules: one for each op. */
 public final class Rules {
-    private static final Map<Class<? extends Op>, Function<LoweringContext, LoweringContext.Lowered>> TABLE = Map.ofEntries(
-            rule(ConvolutionOp.class, ConvolutionRule::lower),
-            rule(Convolution1dOp.class, (context, op) -> ConvolutionRule.lower(context, op.overImage())),
-            rule(LinearOp.class, ConvolutionRule::linear),
-            rule(GruOp.class, GruRule::lower),
-            rule(BatchNormOp.class, BatchNormRule::lower),
-            rule(L2NormalizeOp.class, (context, op) -> L2NormalizeRule.lower(context)),
-            rule(ActivationOp.class, PointwiseRules::activation),
-            rule(LeakyReluOp.class, PointwiseRules::leakyRelu),
-            rule(DropoutOp.class, PointwiseRules::dropout),
-            rule(ScaleOp.class, PointwiseRules::scale),
-            rule(CombineOp.class, CombineRule::lower),
-            rule(PoolOp.class, PoolRule::lower),
-            rule(Pool1dOp.class, (context, op) -> PoolRule.lower(context, op.overImage())),
-            rule(GlobalPoolOp.class, PoolRule::global),
-            rule(FlattenOp.class, (context, op) -> ShapeRules.reshape(context)),
-            rule(ReshapeOp.class, (context, op) -> ShapeRules.reshape(context)),
-            rule(SliceOp.class, ShapeRules::slice),
-            rule(ConcatenateOp.class, ShapeRules::concatenate));
+    private static final Map<Class<? extends Op>, Function<LoweringContext, LoweringContext.Lowered>> TABLE =
+            Map.ofEntries(
+                    rule(ConvolutionOp.class, ConvolutionRule::lower),
+                    rule(Convolution1dOp.class, (context, op) -> ConvolutionRule.lower(context, op.overImage())),
+                    rule(LinearOp.class, ConvolutionRule::linear),
+                    rule(GruOp.class, GruRule::lower),
+                    rule(BatchNormOp.class, BatchNormRule::lower),
+                    rule(L2NormalizeOp.class, (context, op) -> L2NormalizeRule.lower(context)),
+                    rule(ActivationOp.class, PointwiseRules::activation),
+                    rule(LeakyReluOp.class, PointwiseRules::leakyRelu),
+                    rule(DropoutOp.class, PointwiseRules::dropout),
+                    rule(ScaleOp.class, PointwiseRules::scale),
+                    rule(CombineOp.class, CombineRule::lower),
+                    rule(PoolOp.class, PoolRule::lower),
+                    rule(Pool1dOp.class, (context, op) -> PoolRule.lower(context, op.overImage())),
+                    rule(GlobalPoolOp.class, PoolRule::global),
+                    rule(FlattenOp.class, (context, op) -> ShapeRules.reshape(context)),
+                    rule(ReshapeOp.class, (context, op) -> ShapeRules.reshape(context)),
+                    rule(SliceOp.class, ShapeRules::slice),
+                    rule(ConcatenateOp.class, ShapeRules::concatenate));
 
     private Rules() {}
 
@@ -58,8 +59,9 @@ public final class Rules {
         return TABLE.keySet();
     }
 
-    private static <T extends Op> Map.Entry<Class<? extends Op>, Function<LoweringContext, LoweringContext.Lowered>> rule(
-            Class<T> type, BiFunction<LoweringContext, T, LoweringContext.Lowered> rule) {
+    private static <T extends Op>
+            Map.Entry<Class<? extends Op>, Function<LoweringContext, LoweringContext.Lowered>> rule(
+                    Class<T> type, BiFunction<LoweringContext, T, LoweringContext.Lowered> rule) {
         return Map.entry(type, context -> rule.apply(context, type.cast(context.node.op())));
     }
 }

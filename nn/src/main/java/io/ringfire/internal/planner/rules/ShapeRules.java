@@ -15,7 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** Ops that only move elements. Each one's gradient is the opposite move. */
+/** Plans ops that only rearrange elements. The gradient of each is the inverse rearrangement. */
 final class ShapeRules {
     private ShapeRules() {}
 
@@ -25,7 +25,9 @@ final class ShapeRules {
         return new LoweringContext.Lowered(
                 reorder(context.emit, context.input(0), from, to, context.outputDomain()),
                 dy -> context.passGradient(
-                        0, () -> reorder(context.emit, dy, to, from, context.input(0).domain())));
+                        0,
+                        () -> reorder(
+                                context.emit, dy, to, from, context.input(0).domain())));
     }
 
     /** Keeps PyTorch's order of elements, which for channels-last tensors takes a transpose on each side. */
@@ -84,7 +86,8 @@ final class ShapeRules {
             backwards.add(dy -> context.passGradient(input, () -> part(emit, dy, axis, first, x.domain(), channels)));
             next += context.inputShape(input).size(op.axis());
         }
-        return new LoweringContext.Lowered(Value.in(y, output), dy -> backwards.forEach(backward -> backward.accept(dy)));
+        return new LoweringContext.Lowered(
+                Value.in(y, output), dy -> backwards.forEach(backward -> backward.accept(dy)));
     }
 
     /** A range of one axis. It needs a copy only where its padding would lie over other channels. */

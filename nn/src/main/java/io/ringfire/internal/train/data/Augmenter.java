@@ -9,7 +9,7 @@ import io.ringfire.nn.Augmentation;
 import java.util.List;
 import java.util.Optional;
 
-/** Draws each row's augmentation, the same for all its images, and the key to its dropout. */
+/** Draws each row's random augmentation and dropout key. All images of one row get the same augmentation. */
 public record Augmenter(
         Augmentation augmentation,
         int height,

@@ -9,7 +9,7 @@ import io.ringfire.internal.train.run.TrainingSpec;
 import java.util.Arrays;
 import java.util.List;
 
-/** Fills a rank's feed for any step of a run. It keeps no position: a step's contents depend only on its number. */
+/** Fills a rank's step inputs for any step of a run. It has no cursor: a batch depends only on the step number. */
 public final class Batches implements Shard.Order {
     private final TrainingSpec spec;
     private final Placement placement;

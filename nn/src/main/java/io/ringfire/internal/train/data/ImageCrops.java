@@ -12,7 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 
-/** Which box of a stored image becomes the network's input, where that is not simply all of it. */
+/** Chooses the box of a stored image that becomes the network's input, if that is not the whole image. */
 public record ImageCrops(GatherStep.Source stored, int height, int width) {
     private static final int TRIES = 10;
     private static final double WIDEST = 4.0 / 3;

@@ -3,9 +3,9 @@ package io.ringfire.internal.train.data;
 import io.ringfire.internal.common.CounterRandom;
 
 /**
- * Which row fills each slot of each step. The rows are cut into one contiguous lane for each slot of the global
- * batch, the longer lanes first, so a rank that owns a range of slots owns a range of rows. Each epoch permutes a
- * lane's blocks, then the rows in each block.
+ * Decides which row fills each slot of each step. The rows are divided into contiguous ranges, called lanes, one for
+ * each slot of the global batch; longer lanes come first. A rank owns a range of slots, and therefore a range of rows.
+ * Each epoch shuffles the blocks of a lane, and then the rows in each block.
  */
 public record Lanes(long rows, int batchSize, int blockRows, CounterRandom random) {
     private static final int BLOCK_BYTES = 128 << 10;

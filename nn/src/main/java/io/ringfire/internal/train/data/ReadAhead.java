@@ -17,8 +17,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
 /**
- * Puts batches together on a thread of its own, ahead of their use, within a limit on host memory. With room for it,
- * each slot reads a whole block at a time; with less, a row at a time, which is slower.
+ * Prefetches batches on a background thread, within a limit on host memory. If the limit allows, each slot reads a
+ * whole block at a time. Otherwise it reads single rows, which is slower.
  */
 public final class ReadAhead implements AutoCloseable {
     /** One being read and one in use. */

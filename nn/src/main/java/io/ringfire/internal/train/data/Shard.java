@@ -10,8 +10,8 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The range of a data set that one rank works on, and the way in which it reaches the device: all at once, or a batch
- * at a time. The device sees the same bytes either way.
+ * The range of rows that one rank works on. They are copied to the device either all at once or a batch at a time, and
+ * the device sees the same bytes in both cases.
  */
 public final class Shard implements AutoCloseable {
     private static final int CHUNK_BYTES = 8 << 20;
@@ -82,7 +82,7 @@ public final class Shard implements AutoCloseable {
         }
     }
 
-    /** Points the feed's slots at a batch's rows, having brought those to the device if they are streamed. */
+    /** Points the slots at a batch's rows. If the rows are streamed, it first copies them to the device. */
     public void pick(long batch, long[] rows, StepInputs stepInputs, Workspace workspace, RankControl control) {
         stepInputs.pickRange(0, rows.length);
         reader.crops()

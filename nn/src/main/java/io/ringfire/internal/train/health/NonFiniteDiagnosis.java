@@ -29,8 +29,8 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /**
- * Finds where a NaN or an infinity came from, by replaying its step unfused. That is possible because no step has
- * changed the weights since. All ranks do it together, and reach the same verdict.
+ * Finds the origin of a NaN or an infinity by replaying the failed step without fusion. The replay is exact because the
+ * weights have not changed since that step. All ranks run it together, and reach the same result.
  */
 public record NonFiniteDiagnosis(
         TrainingSpec spec,

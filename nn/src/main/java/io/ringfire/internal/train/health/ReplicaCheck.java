@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
 
-/** Checks that all ranks hold the same thing. */
+/** Checks that all ranks hold identical values. */
 public final class ReplicaCheck {
     private static final int CHUNK_BYTES = 4 << 20;
 

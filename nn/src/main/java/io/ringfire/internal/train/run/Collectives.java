@@ -6,8 +6,8 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The other ranks. Every call ends, by a deadline if need be, and leaves the same bits on every rank. Buffers are
- * little-endian and count from position to limit. Each channel is used by one thread at a time.
+ * Communication with the other ranks. Every call returns or fails by a deadline, and leaves the same bits on every
+ * rank. Buffers are little-endian, and are used from position to limit. One thread at a time may use each channel.
  */
 public interface Collectives {
     /** For a rank that trains alone. */

@@ -5,7 +5,7 @@ import java.io.Serializable;
 import java.util.List;
 
 /**
- * How the ranks of a run go about it. None of this changes its mathematics, only its rounding.
+ * How a run is executed. These settings affect its speed and rounding, but not its mathematics.
  *
  * @param cuts the layers after which the network is cut into {@link Stages}
  * @param tune whether to time the device's convolution engines, and take the fastest

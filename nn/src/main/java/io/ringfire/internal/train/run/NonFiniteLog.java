@@ -6,8 +6,8 @@ import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Notes the first exchange to which a rank brought a NaN or an infinity, and the first from which it got one. Any
- * thread may call it.
+ * Records the first exchange in which this rank sent a NaN or an infinity, and the first in which it received one.
+ * Thread-safe.
  */
 public final class NonFiniteLog {
     private static final int SAMPLES = 256;

@@ -16,7 +16,7 @@ import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a plan's sections, and between them its exchanges. Buckets are summed on a thread of their own. */
+/** Runs a plan's sections, and the exchanges between them. Gradient buckets are summed on a background thread. */
 public final class PlanRunner implements AutoCloseable {
     private static final Duration END_WAIT = Duration.ofSeconds(60);
     /** An exchange that the device has queued, numbered in the order of this rank.  */
@@ -82,7 +82,8 @@ public final class PlanRunner implements AutoCloseable {
         } else if (control != null) {
             control.transfer().exchange(values -> stageNanos += timed(() -> sum(control, values, 1)));
         } else {
-            // Both at the later number: what is sent cannot stem from what arrives beside it.
+            // Record the send and the receive under one sequence number. They run concurrently, so a NaN received
+            // here cannot have caused a NaN sent here.
             withMessage(
                     sent,
                     out -> withMessage(received, in -> {

@@ -2,7 +2,10 @@ package io.ringfire.internal.train.run;
 
 import java.util.function.Supplier;
 
-/** Whoever watches and steers a rank. The training thread makes these calls, so none may take long. */
+/**
+ * Receives a rank's progress, and tells it when to checkpoint or stop. The training thread makes these calls, so they
+ * must return quickly.
+ */
 public interface RankControl {
     /** Watches nothing and asks for nothing. */
     RankControl NONE = new RankControl() {};

@@ -4,7 +4,7 @@ import io.ringfire.internal.weights.Weights;
 import java.io.Serializable;
 
 /**
- * All that a run needs to go on, on any number of workers.
+ * The complete state from which a run can resume, on any number of workers.
  *
  * @param optimizer its states; with none it starts from rest
  * @param best the weights after the best epoch so far, if the run keeps them

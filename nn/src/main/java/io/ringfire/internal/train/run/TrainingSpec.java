@@ -23,7 +23,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
- * Everything that decides a run's mathematics, apart from its data and starting weights.
+ * All settings that determine a run's mathematics, apart from its data and initial weights.
  *
  * @param graph with all its shapes known
  */
@@ -148,7 +148,9 @@ public record TrainingSpec(
 
     /** The views of held-out rows after an epoch: the network's after any that may yield the model, and else the image alone. */
     public TestTimeAugmentation viewsAfter(int epoch) {
-        return epoch == epochs || stopping.patience() > 0 || stopping.keepBest() ? graph.views() : TestTimeAugmentation.NONE;
+        return epoch == epochs || stopping.patience() > 0 || stopping.keepBest()
+                ? graph.views()
+                : TestTimeAugmentation.NONE;
     }
 
     public int batchSize() {

@@ -43,7 +43,8 @@ record FolderListing(FolderSplit split) implements Listing {
         return slices;
     }
 
-    private record Range(String folder, RowLayout layout, Partition file, long first, long end) implements ScanPartition {
+    private record Range(String folder, RowLayout layout, Partition file, long first, long end)
+            implements ScanPartition {
         @Override
         public Rows open(Configuration conf, List<String> columns) {
             SplitReader reader = SplitReader.of(conf, new Path(folder), layout, file);

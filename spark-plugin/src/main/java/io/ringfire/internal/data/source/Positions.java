@@ -12,7 +12,10 @@ import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
 
-/** Numbers a source's rows from 0, in the column {@link FrameColumns#POSITION}, after a count that reads no column. */
+/**
+ * Numbers a source's rows from 0, in the column {@link FrameColumns#POSITION}. It first counts the rows, without
+ * reading any column.
+ */
 public final class Positions {
     private static final String PART = "_ringfire_part";
     private static final String INDEX = "_ringfire_index";

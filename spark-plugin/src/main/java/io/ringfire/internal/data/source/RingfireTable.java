@@ -22,7 +22,10 @@ import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.apache.spark.util.SerializableConfiguration;
 
-/** The splits that a load asked for. Each but the first adds a boolean column of its name, which marks its rows. */
+/**
+ * The splits that a load requested, as one table. Each split after the first adds a boolean column of its name, which
+ * is true in its rows.
+ */
 public final class RingfireTable implements SupportsRead {
     private static final long MIN_SLICE_BYTES = 1 << 20;
     private static final long MAX_SLICE_BYTES = 64 << 20;

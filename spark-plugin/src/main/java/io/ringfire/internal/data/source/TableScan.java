@@ -19,7 +19,7 @@ import org.apache.spark.sql.types.StructType;
 import org.apache.spark.util.SerializableConfiguration;
 import org.jspecify.annotations.Nullable;
 
-/** One query's reading of a table: only the columns that it needs, in slices that keep the rows' order. */
+/** One query's scan of a table. It reads only the columns needed, in partitions that keep the order of the rows. */
 final class TableScan implements SupportsPushDownRequiredColumns, Scan, Batch {
     private final SerializableConfiguration hadoop;
     private final Map<String, Listing> splits;

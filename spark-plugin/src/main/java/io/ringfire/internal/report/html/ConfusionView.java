@@ -62,8 +62,8 @@ final class ConfusionView {
         long total = Arrays.stream(counts).flatMapToLong(Arrays::stream).sum();
         return Html.section(
                 "Confusion matrix",
-                Html.note(TextFormat.percent((double) Arrays.stream(right).sum() / total) + " of " + TextFormat.count(total, rows)
-                        + " are right. Labels run down, predictions across."),
+                Html.note(TextFormat.percent((double) Arrays.stream(right).sum() / total) + " of "
+                        + TextFormat.count(total, rows) + " are right. Labels run down, predictions across."),
                 isCut()
                         ? Html.note("Of " + TextFormat.count(classes) + " classes, these are in the most mistakes.")
                         : Html.NONE,

@@ -4,7 +4,7 @@ import io.ringfire.internal.data.InvalidRowException;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A row as the network takes it, with its label. It lives and dies inside one task. */
+/** One preprocessed row with its label. It is used only inside the task that reads it. */
 final class Example {
     final String name;
     final Map<String, byte[]> inputs;

@@ -32,7 +32,7 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Rows to try a model on, from a DataFrame or from the command line's data.
+ * Rows on which to evaluate a model, from a DataFrame or from the command line's data.
  *
  * @param types how each input that the model needs is packed
  * @param skipInvalid whether rows that cannot be scored are counted, and not refused

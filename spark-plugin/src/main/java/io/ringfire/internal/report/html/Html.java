@@ -10,8 +10,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Markup, into which nothing else gets unescaped. It is one line of ASCII, so no page's character set can spoil it, and
- * Zeppelin finds no directive at the start of a line.
+ * HTML in which all other text is escaped. It is one line of ASCII, so it is safe in any page encoding, and Zeppelin
+ * cannot mistake the start of a line for a directive.
  */
 public final class Html {
     public static final Html NONE = new Html("");
@@ -86,7 +86,10 @@ public final class Html {
 
     /** A part of a bar, as a share of its whole length. */
     static Html segment(int colour, double share) {
-        return of("<i class='rf-c{}' style='width:{}'></i>", colour, TextFormat.percent(share > 0 ? Math.min(1, share) : 0));
+        return of(
+                "<i class='rf-c{}' style='width:{}'></i>",
+                colour,
+                TextFormat.percent(share > 0 ? Math.min(1, share) : 0));
     }
 
     /** With its styles, to go inside another's page. The second class keeps Zeppelin's MathJax from reading names. */

@@ -13,7 +13,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a DataFrame's labels as a model understands them. */
+/** Reads a DataFrame's labels as a model's class indices or target values. */
 final class LabelReader implements Serializable {
     private static final long serialVersionUID = 1L;
 

@@ -20,7 +20,8 @@ public final class LayersView {
     static Html of(Graph graph, int batchSize) {
         NetworkSummary summary = NetworkSummary.of(graph, batchSize);
         List<NetworkSummary.Layer> layers = summary.layers();
-        long most = layers.stream().mapToLong(NetworkSummary.Layer::weights).max().orElseThrow();
+        long most =
+                layers.stream().mapToLong(NetworkSummary.Layer::weights).max().orElseThrow();
         Html table = new Table<NetworkSummary.Layer>()
                 .text("Layer", layer -> Html.name(layer.name()))
                 .text("Kind", layer -> layer.kind() + (layer.frozen() && layer.weights() > 0 ? ", frozen" : ""))

@@ -8,7 +8,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** What displays keep of a model's verdicts on any number of rows. Each task fills one, and they are added up. */
+/**
+ * A fixed-size summary of a model's predictions on any number of rows. Each task fills one, and the driver merges them.
+ */
 final class OutcomeStats implements Serializable {
     private static final long serialVersionUID = 1L;
 

@@ -56,7 +56,8 @@ final class PredictionChecker implements Scoring.Items<Example, RowOutcome> {
             return JobLabel.during(
                     spark,
                     "scoring rows for a display",
-                    () -> SparkInternals.unwrapping(() -> parts.fold(new OutcomeStats(keep, limit, classifies), OutcomeStats::plus)));
+                    () -> SparkInternals.unwrapping(
+                            () -> parts.fold(new OutcomeStats(keep, limit, classifies), OutcomeStats::plus)));
         } finally {
             shared.weights().unpersist();
         }

@@ -16,7 +16,7 @@ import org.apache.spark.sql.Row;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A model's verdicts on some rows, ready to draw.
+ * A model's results on some rows, ready to draw.
  *
  * @param rows what one of them is called, such as "test row"
  */
@@ -57,9 +57,11 @@ public record PredictionReport(ModelSpec model, Map<String, DataType> types, Out
                 count >= 1 && count <= MAX_CARDS, "a display shows from 1 to %d rows, not %d", MAX_CARDS, count);
     }
 
-    private static PredictionReport of(ModelParts model, Dataset<?> data, @Nullable String label, OutcomeStats.Keep keep, int count) {
+    private static PredictionReport of(
+            ModelParts model, Dataset<?> data, @Nullable String label, OutcomeStats.Keep keep, int count) {
         ExampleSource examples = ExampleSource.of(data, model, label);
-        OutcomeStats stats = PredictionChecker.stats(data.sparkSession(), model.trained(), model.device(), examples, keep, count);
+        OutcomeStats stats =
+                PredictionChecker.stats(data.sparkSession(), model.trained(), model.device(), examples, keep, count);
         return new PredictionReport(model.trained().spec(), examples.types(), stats, "row");
     }
 
@@ -143,7 +145,8 @@ public record PredictionReport(ModelSpec model, Map<String, DataType> types, Out
         return Html.join(
                 stats.invalid == 0
                         ? Html.NONE
-                        : Html.note("Left out, as they cannot be scored: " + TextFormat.count(stats.invalid, rows) + "."),
+                        : Html.note(
+                                "Left out, as they cannot be scored: " + TextFormat.count(stats.invalid, rows) + "."),
                 unlabelled == 0
                         ? Html.NONE
                         : Html.note("Left out, with a null or a label unknown to the model: "

@@ -6,12 +6,15 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
 
-/** What a model made of one row. Tasks return it, so it is no record: the Kryo of Spark 3.5 cannot serialise one. */
+/**
+ * A model's prediction for one row, with the label. It is not a record, because tasks return it and Kryo in Spark 3.5
+ * cannot serialise records.
+ */
 final class RowOutcome implements Serializable {
     private static final long serialVersionUID = 1L;
 
-    static final Comparator<RowOutcome> WORST_FIRST =
-            Comparator.<RowOutcome>comparingDouble(outcome -> -outcome.error).thenComparingLong(outcome -> outcome.hash);
+    static final Comparator<RowOutcome> WORST_FIRST = Comparator.<RowOutcome>comparingDouble(outcome -> -outcome.error)
+            .thenComparingLong(outcome -> outcome.hash);
 
     final String name;
 

@@ -33,7 +33,8 @@ public final class RunReport {
         double fraction = name.equals(Split.TRAIN) ? TRAINING_SAMPLE / split.rows() : 1;
         ModelSpec spec = result.model().spec();
         ExampleSource examples = ExampleSource.of(spark, split, spec, fraction);
-        OutcomeStats stats = PredictionChecker.stats(spark, result.model(), device, examples, OutcomeStats.Keep.WORST, PredictionReport.CARDS);
+        OutcomeStats stats = PredictionChecker.stats(
+                spark, result.model(), device, examples, OutcomeStats.Keep.WORST, PredictionReport.CARDS);
         String rows = (fraction < 1 ? "sampled " : "") + (name.equals(Split.TRAIN) ? "training" : name) + " row";
         return of(spec, result.run(), new PredictionReport(spec, examples.types(), stats, rows))
                 .page(TITLE);

@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** The parts of a page that tell of a fit, whether it is running or over. */
+/** The sections of a page that describe a running or finished fit. */
 public record RunView(RunRecord run) {
     /** What a notebook shows while the fit runs. */
     Html brief() {
@@ -39,11 +39,14 @@ public record RunView(RunRecord run) {
     }
 
     public Html state() {
-        return Html.of("<span class='rf-state rf-{}'>{}</span>", TextFormat.of(run.state()), TextFormat.of(run.state()));
+        return Html.of(
+                "<span class='rf-state rf-{}'>{}</span>", TextFormat.of(run.state()), TextFormat.of(run.state()));
     }
 
     public String steps() {
-        return run.plannedSteps() == 0 ? "" : TextFormat.count(run.step()) + " of " + TextFormat.count(run.plannedSteps());
+        return run.plannedSteps() == 0
+                ? ""
+                : TextFormat.count(run.step()) + " of " + TextFormat.count(run.plannedSteps());
     }
 
     private List<String> facts() {
@@ -67,8 +70,8 @@ public record RunView(RunRecord run) {
             facts.add("the figures are the last epoch's, and the model is the best one's");
         }
         if (run.state() == RunRecord.State.TRAINING) {
-            total().ifPresent(all ->
-                    facts.add("about " + TextFormat.duration(all.seconds() / all.count() * (run.plannedSteps() - run.step()))
+            total().ifPresent(all -> facts.add(
+                    "about " + TextFormat.duration(all.seconds() / all.count() * (run.plannedSteps() - run.step()))
                             + " of steps left"));
         }
         return facts;
@@ -90,7 +93,8 @@ public record RunView(RunRecord run) {
             });
         } else if (!run.curve().isEmpty()) {
             tiles.put(
-                    "loss", TextFormat.number(run.curve().get(run.curve().size() - 1).loss()));
+                    "loss",
+                    TextFormat.number(run.curve().get(run.curve().size() - 1).loss()));
         }
         total().ifPresent(all -> tiles.put("rows a second", TextFormat.number(all.rows() / all.seconds(), 3)));
         tiles.put("time in all", TextFormat.duration(run.seconds()));
@@ -135,7 +139,9 @@ public record RunView(RunRecord run) {
                         rank -> Html.of(
                                 "<span class='rf-c0'>{}</span>",
                                 TextFormat.duration(rank.timing().compute())))
-                .number("Waiting", rank -> Html.of("<span class='rf-c1'>{}</span>", TextFormat.duration(rank.waitSeconds())))
+                .number(
+                        "Waiting",
+                        rank -> Html.of("<span class='rf-c1'>{}</span>", TextFormat.duration(rank.waitSeconds())))
                 .text(
                         "",
                         rank -> Html.of(

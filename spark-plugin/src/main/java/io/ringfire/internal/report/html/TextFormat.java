@@ -5,7 +5,7 @@ import java.math.MathContext;
 import java.util.List;
 import java.util.Locale;
 
-/** Numbers and names as people read them, in any locale. */
+/** Formats numbers and names for display, independently of the locale. */
 public final class TextFormat {
     private static final List<String> BYTE_UNITS = List.of("B", "KiB", "MiB", "GiB", "TiB");
 

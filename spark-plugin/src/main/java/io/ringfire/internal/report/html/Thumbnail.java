@@ -15,7 +15,10 @@ import javax.imageio.ImageIO;
 import javax.imageio.stream.ImageOutputStream;
 import javax.imageio.stream.MemoryCacheImageOutputStream;
 
-/** One input of one row in a small square: an image as itself, a few numbers as text, and more as a trace. */
+/**
+ * Draws one input of one row in a small square: an image as a picture, a few numbers as text, and more numbers as a
+ * line plot.
+ */
 final class Thumbnail {
     private static final int SIDE = 96;
     private static final int MAX_NUMBERS = 6;

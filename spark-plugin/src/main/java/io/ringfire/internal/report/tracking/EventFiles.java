@@ -21,8 +21,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A fit's folder of TensorBoard event files. It has one file, and gets another after a failed write; where a file shows
- * only once it is closed, as in an object store, each write is a file.
+ * Writes a fit's TensorBoard event files. It appends to one file, and starts another after a failed write. On an object
+ * store a file is visible only once it is closed, so each write makes a new file there.
  */
 final class EventFiles implements Sink {
     private static final Logger LOG = LoggerFactory.getLogger(EventFiles.class);

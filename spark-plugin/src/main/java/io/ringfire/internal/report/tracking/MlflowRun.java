@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A fit as a run on an MLflow server, which is created by the first write that gets through. */
+/** Tracks a fit as a run on an MLflow server. The first successful write creates the run. */
 final class MlflowRun implements Sink {
     private static final Logger LOG = LoggerFactory.getLogger(MlflowRun.class);
 

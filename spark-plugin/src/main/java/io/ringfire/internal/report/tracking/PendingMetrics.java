@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The figures of a fit that a sink has yet to take. They come from the fit's history, which thins the steps of a long
- * run, so an outage loses nothing and needs little memory. What a retry does again is taken once.
+ * The metrics that a sink has not received yet. They are read from the fit's history, which thins out the steps of a
+ * long run, so an outage needs little memory. Steps that a retry repeats are sent only once.
  */
 final class PendingMetrics {
     private final List<Scalar> waiting = new ArrayList<>();

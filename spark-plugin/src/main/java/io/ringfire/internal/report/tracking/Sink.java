@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 
-/** Where one fit is tracked. One thread calls it, and may call it again after it has failed. */
+/** A destination for one fit's tracking data. One thread calls it, and may call it again after a failure. */
 interface Sink {
     /** The most scalars in one write, which with the params fit a batch of MLflow's. */
     int MAX_SCALARS = 900;

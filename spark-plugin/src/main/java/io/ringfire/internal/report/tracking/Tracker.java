@@ -26,8 +26,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps a sink up to date with a fit. It has a thread of its own, beside its listener's, so that it writes during long
- * steps too, and still ends the run when the fit is cancelled or the JVM is told to exit.
+ * Keeps a sink up to date with a fit. It writes from its own thread, so that it makes progress during long steps, and
+ * can still end the run when the fit is cancelled or the JVM exits.
  */
 public final class Tracker implements FitObserver {
     private static final Logger LOG = LoggerFactory.getLogger(Tracker.class);

@@ -11,7 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.apache.spark.SparkContext;
 
-/** The fits of one Spark application that its tab shows: all that are running, and the last of the rest. */
+/** The fits that one Spark application's tab shows: all running ones, and the most recent finished ones. */
 public final class FitBoard {
     private static final int MAX_ENDED = 50;
 

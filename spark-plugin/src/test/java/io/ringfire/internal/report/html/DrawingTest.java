@@ -53,7 +53,8 @@ class DrawingTest {
                 .containsExactly("0.0 s", "1 min 0 s", "1 h 2 min");
         assertThat(DoubleStream.of(9500, 20_000, -1.5e6, 1e12).mapToObj(TextFormat::tick))
                 .containsExactly("9,500", "20k", "-1.5M", "1e12");
-        assertThat(LongStream.of(0, 1536, 3L << 30).mapToObj(TextFormat::bytes)).containsExactly("0 B", "1.5 KiB", "3 GiB");
+        assertThat(LongStream.of(0, 1536, 3L << 30).mapToObj(TextFormat::bytes))
+                .containsExactly("0 B", "1.5 KiB", "3 GiB");
     }
 
     @Test
