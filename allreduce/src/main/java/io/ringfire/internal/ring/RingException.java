@@ -7,8 +7,6 @@ import org.jspecify.annotations.Nullable;
 public final class RingException extends RuntimeException {
     public static final int NO_RANK = -1;
 
-    private static final long serialVersionUID = 1;
-
     /** The order is part of the wire format. */
     public enum Kind {
         /** A peer made no progress within the timeout. */

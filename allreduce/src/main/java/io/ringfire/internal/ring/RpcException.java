@@ -4,8 +4,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A request on the driver channel that got no answer. */
 public final class RpcException extends RuntimeException {
-    private static final long serialVersionUID = 1;
-
     public enum Reason {
         /** No answer came in time. The request may yet be handled. */
         TIMEOUT,

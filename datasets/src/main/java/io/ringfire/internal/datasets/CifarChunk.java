@@ -9,8 +9,6 @@ import org.apache.hadoop.fs.Path;
 
 /** Consecutive records of one CIFAR file. */
 final class CifarChunk implements RowChunk {
-    private static final long serialVersionUID = 1;
-
     private final CifarKind kind;
     private final String fileUri;
     private final long firstRecord;

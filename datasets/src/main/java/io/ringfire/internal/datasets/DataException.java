@@ -4,8 +4,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Bad input. The message is one line that gives the place, the values and the remedy. */
 public final class DataException extends IllegalArgumentException {
-    private static final long serialVersionUID = 1;
-
     public DataException(String message) {
         this(message, null);
     }

@@ -105,8 +105,6 @@ public final class GeneratedImages {
     }
 
     private static final class Chunk implements RowChunk {
-        private static final long serialVersionUID = 1;
-
         private final String split;
         private final int firstId;
 

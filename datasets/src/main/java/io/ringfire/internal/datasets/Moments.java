@@ -11,8 +11,6 @@ import java.util.List;
 
 /** Each channel's count, sum and sum of squares. They are exact, so the order of merging cannot change a bit. */
 final class Moments implements Serializable {
-    private static final long serialVersionUID = 1;
-
     /** Every finite float is a whole multiple of 2^-149, and at most 2^24 * 2^253 of them. */
     private static final int FLOAT_UNIT = -149;
 

@@ -8,8 +8,6 @@ import org.jspecify.annotations.Nullable;
  * record, because Kryo in Spark 3.5 cannot serialise records.
  */
 public final class PackedRow implements Comparable<PackedRow>, Serializable {
-    private static final long serialVersionUID = 1;
-
     private final long id;
     private final byte[] content;
     private final long hash;

@@ -15,8 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What the manifest needs to know of a written partition. Tasks return it to the driver. */
 public final class PartitionSummary implements Serializable {
-    private static final long serialVersionUID = 1;
-
     /** The order of partitions within a split. */
     static final Comparator<PartitionSummary> ORDER = Comparator.<PartitionSummary>comparingLong(
                     summary -> summary.firstHash)

@@ -5,8 +5,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A mistake in what the user gave. Its message stands alone, and trying again cannot help. */
 public final class BadInputException extends IllegalArgumentException {
-    private static final long serialVersionUID = 1L;
-
     public BadInputException(String message) {
         super(message);
     }

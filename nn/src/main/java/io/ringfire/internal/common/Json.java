@@ -177,8 +177,6 @@ public final class Json {
     }
 
     private static final class TwoSpaces extends DefaultPrettyPrinter {
-        private static final long serialVersionUID = 1L;
-
         TwoSpaces() {
             indentArraysWith(new DefaultIndenter("  ", "\n"));
             indentObjectsWith(new DefaultIndenter("  ", "\n"));

@@ -26,8 +26,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells Jackson that each component of a record is required, unless it is marked {@link MayBeAbsent}. */
 final class RecordFields extends SimpleModule {
-    private static final long serialVersionUID = 1L;
-
     RecordFields() {
         setDeserializerModifier(new BeanDeserializerModifier() {
             @Override
@@ -56,8 +54,6 @@ final class RecordFields extends SimpleModule {
     }
 
     private static final class Checked extends DelegatingDeserializer {
-        private static final long serialVersionUID = 1L;
-
         Checked(JsonDeserializer<?> plain) {
             super(plain);
         }
@@ -100,8 +96,6 @@ final class RecordFields extends SimpleModule {
 
     /** Jackson's own would read "NaN", and 1e999 as an infinity. */
     private static final class Finite extends NumberDeserializers.DoubleDeserializer {
-        private static final long serialVersionUID = 1L;
-
         Finite(Class<Double> type, @Nullable Double absent) {
             super(type, absent);
         }
@@ -116,8 +110,6 @@ final class RecordFields extends SimpleModule {
     }
 
     private static final class UnlessDefault extends BeanPropertyWriter {
-        private static final long serialVersionUID = 1L;
-
         UnlessDefault(BeanPropertyWriter plain) {
             super(plain);
         }

@@ -2,6 +2,7 @@ package io.ringfire.internal.cpu;
 
 import io.ringfire.internal.backend.Backend;
 import io.ringfire.internal.common.BadInputException;
+import io.ringfire.internal.reference.ReferenceBackend;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -37,7 +38,7 @@ public final class CpuBackends {
     public static Backend open(int threads) {
         BadInputException.require(threads >= 1, "the CPU backend needs 1 thread or more, not %d", threads);
         String failure = Loading.FAILURE;
-        return failure == null ? new CpuBackend(threads) : new FallbackBackend(failure);
+        return failure == null ? new CpuBackend(threads) : new ReferenceBackend(1, "oneDNN cannot load: " + failure);
     }
 
     /** The native memory that all CPU backends of this JVM hold in blocks and scratch space. */

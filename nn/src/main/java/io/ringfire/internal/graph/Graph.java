@@ -24,8 +24,6 @@ import org.jspecify.annotations.Nullable;
  * constructor checks all shapes that are already known.
  */
 public final class Graph implements Serializable {
-    private static final long serialVersionUID = 1L;
-
     private final Map<String, Node> nodes = new LinkedHashMap<>();
     private final Map<String, String> outputs;
     private final List<String> cuts;

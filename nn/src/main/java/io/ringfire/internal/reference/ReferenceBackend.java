@@ -21,10 +21,12 @@ import io.ringfire.internal.plan.Step;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Runs plans of any precision: it stores what the plan says, and computes in fp64. */
 public final class ReferenceBackend implements Backend {
     private final int channelAlignment;
+    private final @Nullable String replaces;
 
     public ReferenceBackend() {
         this(1);
@@ -32,7 +34,13 @@ public final class ReferenceBackend implements Backend {
 
     /** With padded channels, as another backend would ask for. */
     public ReferenceBackend(int channelAlignment) {
+        this(channelAlignment, null);
+    }
+
+    /** {@code replaces} says which backend could not load, and why. In that one's place it offers fp32 only. */
+    public ReferenceBackend(int channelAlignment, @Nullable String replaces) {
         this.channelAlignment = channelAlignment;
+        this.replaces = replaces;
     }
 
     @Override
@@ -42,12 +50,12 @@ public final class ReferenceBackend implements Backend {
 
     @Override
     public String description() {
-        return "the CPU, in plain Java loops";
+        return "the CPU, in plain Java loops" + (replaces == null ? "" : " (" + replaces + ")");
     }
 
     @Override
     public List<Precision> precisions() {
-        return List.of(Precision.FP32, Precision.FP64, Precision.BF16);
+        return replaces == null ? List.of(Precision.FP32, Precision.FP64, Precision.BF16) : List.of(Precision.FP32);
     }
 
     @Override

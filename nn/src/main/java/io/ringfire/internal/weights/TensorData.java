@@ -13,8 +13,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A tensor's numbers, in PyTorch's order. Immutable; equal only with the same bits. */
 public final class TensorData implements Serializable {
-    private static final long serialVersionUID = 1L;
-
     private final DataType type;
     private final Shape shape;
     private final byte[] bytes;

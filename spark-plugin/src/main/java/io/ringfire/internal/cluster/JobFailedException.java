@@ -4,8 +4,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A job of ranks could not finish, and a retry would not help. The public API rethrows it as a {@code TrainingException}. */
 public final class JobFailedException extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-
     public JobFailedException(String message, @Nullable Throwable cause) {
         super(message, cause);
     }

@@ -4,8 +4,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A rank's executor died. This is the only failure that is retried. */
 public final class WorkerLostException extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-
     WorkerLostException(String message, @Nullable Throwable cause) {
         super(message, cause);
     }

@@ -42,8 +42,6 @@ public final class ScalaInterop {
 
     private static final class Unchanged<T> extends scala.runtime.AbstractFunction1<Iterator<T>, Iterator<T>>
             implements Serializable {
-        private static final long serialVersionUID = 1L;
-
         @Override
         public Iterator<T> apply(Iterator<T> elements) {
             return elements;

@@ -20,8 +20,6 @@ import org.apache.spark.sql.SparkSession;
 
 /** The {@code spark.ringfire.*} settings, each declared once. All are checked when read, and unknown ones refused. */
 public final class Settings implements Serializable {
-    private static final long serialVersionUID = 1L;
-
     private static final String PREFIX = "spark.ringfire.";
     private static final List<Setting<?>> ALL = new ArrayList<>();
 

@@ -22,8 +22,6 @@ import org.jspecify.annotations.Nullable;
  * record, because Kryo cannot serialise records.
  */
 final class FeatureShapeStats implements Serializable {
-    private static final long serialVersionUID = 1L;
-
     private static final int MAX_SHAPES = 1000;
 
     /** How many rows have each shape, or each height and width. */

@@ -109,8 +109,6 @@ public final class FolderWriter {
     }
 
     private static final class ByHash extends Partitioner {
-        private static final long serialVersionUID = 1L;
-
         private final int partitions;
 
         ByHash(int partitions) {

@@ -23,8 +23,6 @@ import org.jspecify.annotations.Nullable;
  * records.
  */
 final class FrameStats implements Serializable {
-    private static final long serialVersionUID = 1L;
-
     /** The position of each partition's first row. */
     final ArrayList<Long> starts = new ArrayList<>();
 

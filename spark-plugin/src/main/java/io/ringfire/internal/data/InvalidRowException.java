@@ -8,8 +8,6 @@ import org.jspecify.annotations.Nullable;
  * mistake in the settings.
  */
 public final class InvalidRowException extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-
     public InvalidRowException(@Nullable String message) {
         super(message, null, false, false);
     }

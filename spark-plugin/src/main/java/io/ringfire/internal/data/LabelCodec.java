@@ -22,8 +22,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns a label column's values into class indices. A whole number is its own index; a string is looked up. */
 public final class LabelCodec implements LabelPacker {
-    private static final long serialVersionUID = 1L;
-
     static final int MAX_CLASSES = 1 << 20;
 
     private final String source;

@@ -7,8 +7,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A fault in a file. The caller that knows the file's name rethrows it as a {@link DataException}. */
 final class ArrowFormatException extends RuntimeException {
-    private static final long serialVersionUID = 1;
-
     ArrowFormatException(String message) {
         super(message);
     }

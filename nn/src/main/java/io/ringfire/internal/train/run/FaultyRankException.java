@@ -2,8 +2,6 @@ package io.ringfire.internal.train.run;
 
 /** A device or a link gave a wrong answer. */
 public final class FaultyRankException extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-
     private final int rank;
 
     public FaultyRankException(int rank, String message) {

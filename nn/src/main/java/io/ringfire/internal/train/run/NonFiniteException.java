@@ -2,8 +2,6 @@ package io.ringfire.internal.train.run;
 
 /** Training met a NaN or an infinity. No weight was changed by it. Every rank throws the same one. */
 public final class NonFiniteException extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-
     /** Where the value came from. */
     public enum Origin {
         DATA,

@@ -15,8 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a DataFrame's labels as a model's class indices or target values. */
 final class LabelReader implements Serializable {
-    private static final long serialVersionUID = 1L;
-
     private final String column;
     private final int outputs;
     private final Map<String, Integer> classes = new HashMap<>();

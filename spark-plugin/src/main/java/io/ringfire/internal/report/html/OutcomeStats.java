@@ -12,8 +12,6 @@ import java.util.Map;
  * A fixed-size summary of a model's predictions on any number of rows. Each task fills one, and the driver merges them.
  */
 final class OutcomeStats implements Serializable {
-    private static final long serialVersionUID = 1L;
-
     private static final int SAMPLE = 600;
     private static final Comparator<RowOutcome> BY_HASH = Comparator.comparingLong(outcome -> outcome.hash);
 

@@ -11,8 +11,6 @@ import java.util.Map;
  * cannot serialise records.
  */
 final class RowOutcome implements Serializable {
-    private static final long serialVersionUID = 1L;
-
     static final Comparator<RowOutcome> WORST_FIRST = Comparator.<RowOutcome>comparingDouble(outcome -> -outcome.error)
             .thenComparingLong(outcome -> outcome.hash);
 

@@ -40,8 +40,6 @@ final class MlflowClient {
 
     /** The server's answer that it did not do as asked. */
     static final class RefusedException extends IOException {
-        private static final long serialVersionUID = 1L;
-
         private final String answer;
 
         private RefusedException(String message, String answer) {
