@@ -1,7 +1,6 @@
 package io.ringfire.system;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.nio.file.Path;
@@ -14,6 +13,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("cifar")
 class CifarTest {
     @Test
+    @Tag("long")
     void lenetReachesPyTorchsAccuracyOnTwoWorkers() throws Exception {
         JsonNode summary = Command.ringfireAtFullSpeed(
                         "train",
@@ -49,7 +49,15 @@ class CifarTest {
                         "--data",
                         Build.tool("RINGFIRE_SHARED_DATA").resolve("cifar-100-sample"),
                         "--epochs",
-                        2,
+                        30,
+                        "--recipe",
+                        "plain",
+                        "--optimizer",
+                        "adam",
+                        "--learning-rate",
+                        0.003,
+                        "--scaling",
+                        "standard",
                         "--workers",
                         2,
                         "--device",
@@ -63,7 +71,9 @@ class CifarTest {
                 .run()
                 .json();
         assertThat(summary.get("rows").asInt()).isEqualTo(300);
-        assertThat(summary.get("test_loss").asDouble()).isCloseTo(Math.log(100), within(0.2));
+        // Three rows a class can be learnt by heart, but teach little about the test rows. Chance is 0.01.
+        assertThat(summary.get("train_accuracy").asDouble()).isGreaterThan(0.5);
+        assertThat(summary.get("train_loss").asDouble()).isLessThan(Math.log(100) / 2);
         assertThat(scratch.resolve("model.json")).content().contains("\"aquarium_fish\"", "\"units\": 100");
     }
 }

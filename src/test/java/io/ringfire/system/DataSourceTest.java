@@ -259,6 +259,7 @@ class DataSourceTest {
     /** The reader's own tests compare its values with the ones that Arrow publishes. */
     @Test
     @Tag("cifar")
+    @Tag("long")
     void arrowsIntegrationFilesReachSparkUnchangedOrAreRefusedByName() throws IOException {
         List<Path> files;
         try (Stream<Path> all = Files.walk(Build.tool("RINGFIRE_SHARED_DATA").resolve("arrow-testing"))) {
@@ -324,6 +325,7 @@ class DataSourceTest {
 
     @Test
     @Tag("cluster")
+    @Tag("long")
     void spark4ReadsPreparesAndScoresAlike() throws Exception {
         String classPath = String.join(
                 File.pathSeparator,

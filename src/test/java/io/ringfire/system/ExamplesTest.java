@@ -8,19 +8,22 @@ import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The five workloads as they are shipped, at their tiny size. */
 @Tag("cluster")
 class ExamplesTest {
     @ParameterizedTest
-    @CsvSource({"LeNet, 10", "MobileNet, 3", "TwoTowers, 2", "RawNet, 3", "ResNet34, 6"})
-    void itLearnsOnTwoWorkersThatAreStagesOrHoldEvenMemory(String name, int classes) throws Exception {
+    @ValueSource(strings = {"LeNet", "MobileNet", "TwoTowers", "RawNet", "ResNet34"})
+    void itLearnsOnTwoWorkersThatAreStagesOrHoldEvenMemory(String name) throws Exception {
         String out = run(name, "--tiny", "--workers=2");
-        assertThat(out).contains("Test accuracy: ");
-        // So few steps leave batch norm's running statistics behind, so only the training rows can show learning.
-        assertThat(column(out, "train_accuracy").stream().reduce((earlier, later) -> later))
-                .hasValueSatisfying(last -> assertThat(last).isGreaterThan(1.0 / classes + 0.1));
+        String accuracy = out.lines()
+                .filter(line -> line.startsWith("Test accuracy: "))
+                .findFirst()
+                .orElseThrow();
+        assertThat(Double.parseDouble(accuracy.replace("Test accuracy: ", "")))
+                .as(out)
+                .isGreaterThan(0.8);
         List<Double> memory = column(out, "memory_bytes");
         assertThat(memory).hasSize(2);
         if (name.equals("MobileNet")) {

@@ -116,6 +116,7 @@ class FaultsTest {
     }
 
     @Test
+    @Tag("long")
     void anExecutorKilledInMidCheckpointChangesNoBit() throws IOException {
         Files.createFile(scratch.resolve("kill"));
         Saboteur.order(spark, Fault.SLOW, 2, scratch);
@@ -129,6 +130,7 @@ class FaultsTest {
     }
 
     @Test
+    @Tag("long")
     void aLoneWorkerWithoutCheckpointsStartsAgain() throws IOException {
         Weights want = Samples.weights(fit(classifier().setNumWorkers(1)), scratch);
         Saboteur.order(spark, Fault.KILL, 0, scratch);
@@ -164,6 +166,7 @@ class FaultsTest {
     }
 
     @Test
+    @Tag("long")
     void aKilledStageChangesNoBit() throws IOException {
         Weights want = Samples.weights(fit(staged()), scratch);
         Saboteur.order(spark, Fault.KILL, 1, scratch);
@@ -174,6 +177,7 @@ class FaultsTest {
     }
 
     @Test
+    @Tag("long")
     void aFrozenStageIsBlamedByName() throws IOException {
         try {
             String report = reportOf(Fault.FREEZE, 2, staged());
@@ -207,6 +211,7 @@ class FaultsTest {
     }
 
     @Test
+    @Tag("long")
     void anExtraCollectiveOnAnotherChannelIsBlamedToo() throws IOException {
         String report = reportOf(Fault.EXTRA_ELSEWHERE, 0);
         assertThat(headline(report)).containsPattern("rank 0 .* is in a collective that the other ranks are not in");
@@ -219,6 +224,7 @@ class FaultsTest {
     }
 
     @Test
+    @Tag("long")
     void aRankThatIsSlowButAdvancingIsNotKilled() throws IOException {
         spark.conf().set("spark.ringfire.timeout", TIMEOUT_SECONDS + "s");
         Saboteur.order(spark, Fault.SLOW_START, 1, scratch);
@@ -226,6 +232,7 @@ class FaultsTest {
     }
 
     @Test
+    @Tag("long")
     void aSteadyStragglerIsNamed() throws IOException {
         Saboteur.order(spark, Fault.SLOW, 2, scratch);
         fit(classifier().setMaxIter(30));

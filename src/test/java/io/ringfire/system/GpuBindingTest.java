@@ -110,6 +110,7 @@ class GpuBindingTest {
     }
 
     @Test
+    @Tag("long")
     void twoExecutorsEachTakeTheWholeOfTheirOwnCardAndAgreeWithTheCpu() throws Exception {
         try (SparkSession spark = cluster("local-cluster[1,4,2048]", "0", "1")
                 .config("spark.executorEnv.CUDA_VISIBLE_DEVICES", "2,1,0")

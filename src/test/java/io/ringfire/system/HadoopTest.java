@@ -119,6 +119,7 @@ class HadoopTest {
     }
 
     @Test
+    @Tag("long")
     void clusterModeTrainsToTheSameBitsAndYarnCallsItASuccess() throws Exception {
         Command.Result result = submit(SparkHome.spark3(scratch), "cluster", TRAINING, "--out", "/runs/cluster")
                 .run();
@@ -134,6 +135,7 @@ class HadoopTest {
 
     /** Only the fake's driver is on the library path. Nothing isolates the containers, so both see the same cards. */
     @Test
+    @Tag("long")
     void onSpark4ExecutorsDiscoverTheirGpusAndUseAShippedJdkAndLibraries() throws Exception {
         Path fake = FakeGpu.build();
         Path driver = Files.createDirectory(scratch.resolve("driver"));
@@ -186,6 +188,7 @@ class HadoopTest {
     }
 
     @Test
+    @Tag("long")
     void inClusterModeARefusalReachesWhoeverSubmitted() throws Exception {
         Command.Result result = submit(SparkHome.spark3(scratch), "cluster", "--data", "/data/absent")
                 .run();

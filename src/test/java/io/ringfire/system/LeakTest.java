@@ -38,6 +38,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** A notebook's life: many fits in one session, with two executor JVMs of two slots. */
 @Tag("cluster")
 @Tag("alone")
+@Tag("long")
 class LeakTest {
     /** Pools of Spark's, Hadoop's and the JDK's own, which grow and shrink by themselves. */
     private static final Pattern ELASTIC = Pattern.compile(

@@ -27,6 +27,7 @@ class LostForGoodTest {
     Path scratch;
 
     @Test
+    @Tag("long")
     void aKilledDriverResumesToTheSameBits() throws Exception {
         Path data = Samples.cifarFile(scratch.resolve("data.bin"), 200);
         Path network =

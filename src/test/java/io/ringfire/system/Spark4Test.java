@@ -58,6 +58,7 @@ class Spark4Test {
     }
 
     @Test
+    @Tag("long")
     void sparkSubmitTrainsOnTwoExecutorsToTheSameBitsAndPredicts() throws Exception {
         SparkHome spark = SparkHome.spark4(scratch)
                 .withDefaults("spark.ui.enabled false", "spark.executor.extraJavaOptions -XX:TieredStopAtLevel=1");
@@ -126,6 +127,7 @@ class Spark4Test {
     /** Of the classes that use {@link Sessions}: every test that has no tag, or has the tag {@code spark4}. */
     @Test
     @Timeout(1200)
+    @Tag("long")
     void theSparkFacingTestsPass() throws Exception {
         List<String> selection = new ArrayList<>();
         try (Stream<Path> files = Files.list(Build.testClasses().resolve("io/ringfire/system"))) {

@@ -30,6 +30,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Stock torchvision's networks at full size, both ways, from the bytes of image files to probabilities. */
 @Tag("python")
+@Tag("long")
 class TorchvisionTest {
     /** As fp32 rounds over fifty layers. Shifting the crop by one pixel would cost over a hundred times this. */
     private static final double TOLERANCE = 1e-4;

@@ -22,7 +22,7 @@ public final class MobileNet {
                     .setLearningRate(job.pick(0.1, 0.02))
                     .setScaling("symmetric")
                     .setBatchSize(job.pick(512, 16))
-                    .setMaxIter(job.pick(10, 4))
+                    .setMaxIter(job.pick(10, 12))
                     .setFeaturesCol("image")
                     .setInputShape(3, 32, 32)
                     .setNumStages(2)

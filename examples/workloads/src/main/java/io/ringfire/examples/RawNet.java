@@ -30,7 +30,7 @@ public final class RawNet {
                     .setSchedule(Schedule.inverseTime(1e4))
                     .setBatchSize(job.pick(50, 4) * job.workers())
                     .setDropLast(true)
-                    .setMaxIter(job.pick(20, 4))
+                    .setMaxIter(job.pick(20, 12))
                     .setFeaturesCol("audio")
                     .setNumWorkers(job.workers())
                     .fit(rows.apply("train"));

@@ -22,7 +22,7 @@ public final class ResNet34 {
                     .setOptimizer(Optimizer.sgd().withMomentum(0.9))
                     .setLearningRate(job.pick(0.1, 0.02))
                     .setBatchSize(job.pick(900, 18))
-                    .setMaxIter(job.pick(10, 4))
+                    .setMaxIter(job.pick(10, 12))
                     .setTopK(5)
                     .setFeaturesCol("image")
                     .setImageNetPreprocessing(side, job.pick(224, 32))

@@ -36,7 +36,7 @@ public final class TwoTowers {
                     .setLearningRate(1e-3)
                     .setSchedule(Schedule.milestonesInEpochs(0.1, 100, 200))
                     .setBatchSize(16)
-                    .setMaxIter(job.pick(300, 5))
+                    .setMaxIter(job.pick(300, 14))
                     .setValidationIndicatorCol("held_out")
                     .setKeepBest(true)
                     .setInputShape(3, side, side)

@@ -41,6 +41,7 @@ class CudaCompilerTest {
 
     @ParameterizedTest(name = "sm_{0} in {1}")
     @CsvSource({"75, FP32", "80, FP32", "80, BF16", "90, FP32", "90, BF16"})
+    @Tag("long")
     void theCifarNetworksKernelsCompile(int capability, Precision precision) {
         assertAllCompile(
                 Stream.of("lenet", "resnet9", "resnet18-cifar").flatMap(name -> Zoo.kernels(name, precision).stream()),
@@ -50,6 +51,7 @@ class CudaCompilerTest {
     /** Between them these hold every layer of the other networks. Each costs seconds, so each meets one card. */
     @ParameterizedTest(name = "{0} for sm_{1} in {2}")
     @CsvSource({"mobilenetv2, 80, BF16", "two-towers-deep, 75, FP32", "rawnet, 90, BF16"})
+    @Tag("long")
     void theLargerNetworksKernelsCompile(String name, int capability, Precision precision) {
         assertAllCompile(Zoo.kernels(name, precision).stream(), capability);
     }

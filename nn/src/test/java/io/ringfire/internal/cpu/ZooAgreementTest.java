@@ -5,10 +5,10 @@ import io.ringfire.internal.testing.Agreement;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TorchFixture;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.io.TempDir;
@@ -27,6 +27,15 @@ class ZooAgreementTest {
     @TempDir
     static Path folder;
 
+    /** Runs PyTorch once for each kind of fixture that a test asks for. */
+    private static Path fixtures(String... options) throws IOException, InterruptedException {
+        Path made = folder.resolve(options[0]);
+        if (!Files.exists(made)) {
+            TorchFixture.generate(Files.createDirectory(made), options);
+        }
+        return made;
+    }
+
     static Stream<String> fullSize() {
         return Stream.of(
                 "lenet",
@@ -38,13 +47,6 @@ class ZooAgreementTest {
                 "mobilenetv2",
                 "rawnet",
                 "mlp");
-    }
-
-    @BeforeAll
-    static void runPyTorch() throws IOException, InterruptedException {
-        TorchFixture.generate(
-                folder,
-                Stream.concat(Stream.of("--narrow", "--full"), fullSize()).toArray(String[]::new));
     }
 
     @ParameterizedTest(name = "{0} on {1} ranks, channels padded to {2}")
@@ -59,8 +61,8 @@ class ZooAgreementTest {
         "rawnet, 2, 1",
         "mlp, 3, 8"
     })
-    void narrowedItAgreesOnTheReferenceAndOnTheCpu(String name, int ranks, int alignment) throws IOException {
-        TorchFixture fixture = TorchFixture.narrow(folder, name);
+    void narrowedItAgreesOnTheReferenceAndOnTheCpu(String name, int ranks, int alignment) throws Exception {
+        TorchFixture fixture = TorchFixture.narrow(fixtures("--narrow"), name);
         fixture.assertFreshWeightsSpreadAlike();
         fixture.assertReferenceAgrees(ranks, alignment);
         assertOneStepAgrees("narrowed " + name, fixture, ranks, 1);
@@ -68,8 +70,10 @@ class ZooAgreementTest {
 
     @ParameterizedTest
     @MethodSource("fullSize")
-    void withAllItsChannelsItAgreesOnTheCpu(String name) throws IOException {
-        TorchFixture fixture = TorchFixture.full(folder, name);
+    @Tag("long")
+    void withAllItsChannelsItAgreesOnTheCpu(String name) throws Exception {
+        TorchFixture fixture = TorchFixture.full(
+                fixtures(Stream.concat(Stream.of("--full"), fullSize()).toArray(String[]::new)), name);
         fixture.assertFreshWeightsSpreadAlike();
         assertOneStepAgrees(name, fixture, 1, 2);
     }
