@@ -11,9 +11,9 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Real CIFAR, on the CPU. */
 @Tag("cifar")
+@Tag("long")
 class CifarTest {
     @Test
-    @Tag("long")
     void lenetReachesPyTorchsAccuracyOnTwoWorkers() throws Exception {
         JsonNode summary = Command.ringfireAtFullSpeed(
                         "train",

@@ -7,14 +7,21 @@ import java.io.PrintStream;
 import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The five workloads as they are shipped, at their tiny size. */
 @Tag("cluster")
 class ExamplesTest {
+    @Test
+    void resNet34Learns() throws Exception {
+        itLearnsOnTwoWorkersThatAreStagesOrHoldEvenMemory("ResNet34");
+    }
+
     @ParameterizedTest
-    @ValueSource(strings = {"LeNet", "MobileNet", "TwoTowers", "RawNet", "ResNet34"})
+    @Tag("long")
+    @ValueSource(strings = {"LeNet", "MobileNet", "TwoTowers", "RawNet"})
     void itLearnsOnTwoWorkersThatAreStagesOrHoldEvenMemory(String name) throws Exception {
         String out = run(name, "--tiny", "--workers=2");
         String accuracy = out.lines()

@@ -139,6 +139,7 @@ class FaultsTest {
     }
 
     @Test
+    @Tag("long")
     void aRunResumedOnAnotherWorkerCountAgrees() throws IOException {
         Supplier<NetworkClassifier> constant = () ->
                 classifier().setSchedule(Schedule.constant()).setBatchSize(29).setMaxIter(2);
@@ -199,6 +200,7 @@ class FaultsTest {
     }
 
     @Test
+    @Tag("long")
     void aCutLinkIsBlamed() throws IOException {
         assertThat(headline(reportOf(Fault.CUT, 1)))
                 .containsPattern("nothing gets through the link from rank 1 \\([^)]*\\) to rank 2 \\([^)]*\\)\\. ");

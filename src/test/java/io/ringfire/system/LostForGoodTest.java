@@ -107,6 +107,7 @@ class LostForGoodTest {
     }
 
     @Test
+    @Tag("long")
     void withNoReplacementTrainingGoesOnWithFewerWorkersIfAllowed() throws IOException {
         try (SparkSession spark = Sessions.executors(2).getOrCreate()) {
             Dataset<Row> rows = Samples.images(spark, 80);

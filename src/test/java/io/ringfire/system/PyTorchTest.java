@@ -7,16 +7,24 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** A model that the command line wrote, opened by stock PyTorch. */
 @Tag("python")
 class PyTorchTest {
-    @ParameterizedTest
-    @ValueSource(strings = {"resnet9", "resnet18-cifar"})
-    void itsWeightsLoadStrictlyAndGiveTheSameProbabilities(String model, @TempDir Path scratch) throws Exception {
+    @Test
+    void resnet9sWeightsLoadStrictlyAndGiveTheSameProbabilities(@TempDir Path scratch) throws Exception {
+        assertPyTorchAgrees("resnet9", scratch);
+    }
+
+    @Test
+    @Tag("long")
+    void soDoResnet18s(@TempDir Path scratch) throws Exception {
+        assertPyTorchAgrees("resnet18-cifar", scratch);
+    }
+
+    private static void assertPyTorchAgrees(String model, Path scratch) throws Exception {
         Path python = Build.tool("RINGFIRE_PYTHON");
         Path data = Samples.cifarFile(scratch.resolve("data.bin"), 12);
         Path run = scratch.resolve("run");

@@ -7,6 +7,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.UUID;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
@@ -39,8 +40,12 @@ class SecurityTest {
         assertThat(read("driver.knock")).startsWith("CONNECTION: ");
 
         String gradients = read("gradients");
-        String sample = gradients.substring(gradients.length() - 400, gradients.length() - 384);
-        assertThat(sample.chars().distinct().count()).isGreaterThan(8);
+        // Bytes that cannot be on the wire by chance, and so no padding.
+        String sample = IntStream.iterate(gradients.length() - 400, at -> at >= 0, at -> at - 16)
+                .mapToObj(at -> gradients.substring(at, at + 16))
+                .filter(bytes -> bytes.chars().distinct().count() > 8)
+                .findFirst()
+                .orElseThrow();
         assertThat(read("ring.wire").length()).isGreaterThan(10 * gradients.length());
         assertThat(read("ring.wire").contains(sample))
                 .as("plain gradients on the wire")

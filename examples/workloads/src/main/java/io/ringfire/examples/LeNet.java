@@ -18,7 +18,7 @@ public final class LeNet {
     public static void main(String[] arguments) {
         try (Workload job = new Workload("LeNet", arguments)) {
             Function<String, Dataset<Row>> rows = split -> job.data(split)
-                    .orElseGet(() -> Generated.images(job.spark(), split, job.pick(10_000, 600), 10, 32));
+                    .orElseGet(() -> Generated.images(job.spark(), split, job.pick(10_000, 3000), 10, 32));
             NetworkClassificationModel model = new NetworkClassifier()
                     .setNetwork(Networks.lenet())
                     .setRecipe(Recipe.plain())

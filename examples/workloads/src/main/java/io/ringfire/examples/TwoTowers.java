@@ -27,7 +27,7 @@ public final class TwoTowers {
         try (Workload job = new Workload("Two towers", arguments, "--head", "--weights")) {
             int side = job.pick(512, 32);
             Function<String, Dataset<Row>> rows =
-                    split -> job.data(split).orElseGet(() -> Generated.pairs(job.spark(), split, 160, side));
+                    split -> job.data(split).orElseGet(() -> Generated.pairs(job.spark(), split, 640, side));
             TowerHead head = TowerHead.valueOf(job.flag("--head").orElse("HIDDEN"));
             Block tower = job.pick(Backbones.resnet(head == TowerHead.LINEAR ? 18 : 50), Backbones.resnet(18, 4));
             NetworkClassifier classifier = new NetworkClassifier()
@@ -36,7 +36,7 @@ public final class TwoTowers {
                     .setLearningRate(1e-3)
                     .setSchedule(Schedule.milestonesInEpochs(0.1, 100, 200))
                     .setBatchSize(16)
-                    .setMaxIter(job.pick(300, 14))
+                    .setMaxIter(job.pick(300, 8))
                     .setValidationIndicatorCol("held_out")
                     .setKeepBest(true)
                     .setInputShape(3, side, side)

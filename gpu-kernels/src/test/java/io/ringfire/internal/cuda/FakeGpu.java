@@ -20,12 +20,15 @@ import java.util.stream.IntStream;
 
 /**
  * Builds the fake in {@code fake-gpu/} with g++ and loads it as this process's driver, cuDNN and NVRTC. Its cards are
- * sm_90, sm_75 and sm_70. The fake and the modules that it compiles are kept under {@code target/}.
+ * sm_90, sm_75 and sm_70. The fake and the modules that it compiles are kept, by a hash of their source, in RINGFIRE_TEST_CACHE or else {@code target/}.
  */
 public final class FakeGpu {
     private static final List<String> FILES =
             List.of("driver.cpp", "cudnn.cpp", "nvrtc.cpp", "emulator.cpp", "fake.h", "machine.h", "host_cuda.h");
     private static final String DRIVER = "libcuda.so.1";
+
+    private static final Path CACHE =
+            Path.of(System.getenv().getOrDefault("RINGFIRE_TEST_CACHE", "target"), "fake-gpu");
 
     interface Controls extends Library {
         long fakeGet(String name);
@@ -62,7 +65,7 @@ public final class FakeGpu {
 
     /** The folder of the fake's libraries. A process with it on {@code LD_LIBRARY_PATH} sees the fake's cards. */
     public static Path build() throws IOException, InterruptedException {
-        Path lock = Files.createDirectories(Path.of("target")).resolve("fake-gpu.lock");
+        Path lock = Files.createDirectories(CACHE).resolve("lock");
         // Tests run in several JVMs at once.
         try (FileChannel channel = FileChannel.open(lock, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
                 FileLock unused = channel.lock()) {
@@ -77,8 +80,7 @@ public final class FakeGpu {
                 sources.put(file, new String(in.readAllBytes(), UTF_8));
             }
         }
-        Path folder = Path.of("target", "fake-gpu", Integer.toHexString(sources.hashCode()))
-                .toAbsolutePath();
+        Path folder = CACHE.resolve(Integer.toHexString(sources.hashCode())).toAbsolutePath();
         if (Files.exists(folder.resolve(DRIVER))) {
             return folder;
         }

@@ -85,7 +85,9 @@ class ZooAgreementTest {
                 "%s against PyTorch: loss %.1e, statistics %.1e, gradients %.1e%n",
                 name,
                 Agreement.error(got.losses(), Arrays.copyOf(fixture.losses(), 1)),
-                Agreement.error(got.afterOne(), fixture.part("after1")),
+                fixture.part("after1").tensors().isEmpty()
+                        ? 0
+                        : Agreement.error(got.afterOne(), fixture.part("after1")),
                 Agreement.error(got.gradients(), fixture.part("gradient")));
         fixture.assertOneStepAgrees(got);
     }
