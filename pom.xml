@@ -31,6 +31,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>17</maven.compiler.release>
     <spark.version>3.5.5</spark.version>
+    <twelvemonkeys.version>3.15.0</twelvemonkeys.version>
     <scala.version>2.12.18</scala.version>
     <hadoop.version>3.3.4</hadoop.version>
     <!-- Tests with these JUnit tags need more than a JDK; the profiles below run them. -->

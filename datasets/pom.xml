@@ -69,6 +69,12 @@
       <version>1.28.0</version>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <groupId>com.twelvemonkeys.imageio</groupId>
+      <artifactId>imageio-webp</artifactId>
+      <version>${twelvemonkeys.version}</version>
+      <optional>true</optional>
+    </dependency>
   </dependencies>
 
   <build>
@@ -104,6 +110,7 @@
                   <include>commons-codec:*</include>
                   <include>commons-io:*</include>
                   <include>com.google.flatbuffers:*</include>
+                  <include>com.twelvemonkeys.*:*</include>
                 </includes>
               </artifactSet>
               <relocations>
@@ -119,6 +126,10 @@
                   <pattern>com.google.flatbuffers</pattern>
                   <shadedPattern>io.ringfire.shaded.com.google.flatbuffers</shadedPattern>
                 </relocation>
+                <relocation>
+                  <pattern>com.twelvemonkeys</pattern>
+                  <shadedPattern>io.ringfire.shaded.com.twelvemonkeys</shadedPattern>
+                </relocation>
               </relocations>
               <filters>
                 <filter>
@@ -130,6 +141,8 @@
                     <exclude>META-INF/DEPENDENCIES</exclude>
                     <exclude>META-INF/MANIFEST.MF</exclude>
                     <exclude>META-INF/maven/**</exclude>
+                    <!-- The WebP plugin is called directly, so that it does not change the user's own ImageIO. -->
+                    <exclude>META-INF/services/javax.imageio.*</exclude>
                     <exclude>META-INF/versions/**</exclude>
                   </excludes>
                 </filter>

@@ -120,6 +120,14 @@
                 <include>io/ringfire/nn/*.java</include>
                 <include>io/ringfire/spark/*.java</include>
               </sourceFileIncludes>
+              <!-- The sources name it as it was before the datasets module relocated it. -->
+              <additionalDependencies>
+                <additionalDependency>
+                  <groupId>com.twelvemonkeys.imageio</groupId>
+                  <artifactId>imageio-webp</artifactId>
+                  <version>${twelvemonkeys.version}</version>
+                </additionalDependency>
+              </additionalDependencies>
               <doclint>all,-missing</doclint>
               <detectOfflineLinks>false</detectOfflineLinks>
               <notimestamp>true</notimestamp>

@@ -1,4 +1,4 @@
-"""Writes PNG and JPEG files of every kind, each beside the planes that Pillow and torchvision make of it."""
+"""Writes image files of every kind, each beside the planes that Pillow and torchvision make of it."""
 
 import struct
 import sys
@@ -70,8 +70,19 @@ def write_encoded(folder: Path) -> None:
             exif.endian = "<>"[orientation % 2]
             exif[0x0112] = orientation
             noise("RGB").save(folder / f"turned-{orientation}.{suffix}", exif=exif)
+    for suffix, modes in {"bmp": "1 L P RGB", "gif": "L P", "tiff": "1 L P RGB RGBA"}.items():
+        for mode in modes.split():
+            (noise("RGB").quantize(60) if mode == "P" else noise(mode)).save(folder / f"{mode}.{suffix}")
+    noise("RGB").save(folder / "lzw.tiff", compression="tiff_lzw")
+    noise("RGB").save(folder / "lossless.webp", lossless=True)
+    exif[0x0112] = 6
+    for suffix in ["webp", "tiff"]:
+        noise("RGB").save(folder / f"turned.{suffix}", exif=exif, lossless=True)
     for file in list(folder.iterdir()):
         upright = ImageOps.exif_transpose(Image.open(file))
+        if upright.mode == "I;16":
+            # Pillow would clip it at 255.
+            upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
         save_planes(upright.convert("RGB"), folder / f"{file.name}.RGB")
         save_planes(upright.convert("L"), folder / f"{file.name}.GREY")
 

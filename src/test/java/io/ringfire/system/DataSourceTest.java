@@ -203,7 +203,7 @@ class DataSourceTest {
                 .write()
                 .partitionBy("label")
                 .parquet(table);
-        Dataset<Row> rows = ParquetFiles.read(spark, new org.apache.hadoop.fs.Path("file:" + table), "");
+        Dataset<Row> rows = parquet("file:" + table, "");
         assertThat(rows.where("id = _ringfire_position and (label = 0) = (id < 10)")
                         .count())
                 .isEqualTo(900);
@@ -243,11 +243,7 @@ class DataSourceTest {
         assertThatThrownBy(() -> load(sample.resolve("save_to_disk"), "")).hasMessageContaining("[test, train]");
         for (Dataset<Row> form : List.of(
                 load(sample.resolve("save_to_disk"), "test"),
-                ParquetFiles.read(
-                        spark,
-                        new org.apache.hadoop.fs.Path(
-                                sample.resolve("plain_text").toUri()),
-                        "test"))) {
+                parquet("file:" + sample.resolve("plain_text"), "test"))) {
             NetworkClassificationModel trained =
                     classifier().setFeaturesCol("img").fit(form);
             assertThat(trained.labels()).isEqualTo(model.labels());
@@ -351,5 +347,12 @@ class DataSourceTest {
         assertThat(scored.json().has("accuracy")).isTrue();
         assertThat(ids(spark.read().parquet(out.toString()), "id"))
                 .isEqualTo(LongStream.range(0, 30).boxed().toList());
+    }
+
+    private static Dataset<Row> parquet(String path, String split) {
+        return ParquetFiles.read(
+                spark,
+                ArrowFiles.list(new Configuration(), new org.apache.hadoop.fs.Path(path))
+                        .select(split));
     }
 }

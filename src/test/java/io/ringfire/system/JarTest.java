@@ -48,6 +48,7 @@ class JarTest {
         assertThat(text("META-INF/THIRD-PARTY"))
                 .as("a new oneDNN needs its own LICENSE and THIRD-PARTY-PROGRAMS in licenses/oneDNN")
                 .contains("oneDNN " + dnnl.getProperty("version").split("-", -1)[0] + " ");
+        assertThat(text("META-INF/licenses/TwelveMonkeys")).contains("Harald Kuhr");
         assertThat(text("META-INF/licenses/libffi")).contains("Anthony Green");
         assertThat(text("META-INF/THIRD-PARTY")).contains("JCuda", "JNA", "oneDNN", "libgomp", "Jackson", "picocli");
     }

@@ -63,10 +63,13 @@ class ReleasedFilesTest {
                 .run();
         assertThat(result.err()).contains("Resuming after step 2");
         assertThat(result.json().get("train_loss").asDouble()).isCloseTo(1.1052798203, within(2e-5));
-        for (String file : List.of("model.json", "checkpoints/run.json")) {
-            assertThat(run.resolve(file))
-                    .hasSameBinaryContentAs(RELEASED.resolve("run").resolve(file));
-        }
+        assertThat(run.resolve("checkpoints/run.json"))
+                .hasSameBinaryContentAs(RELEASED.resolve("run/checkpoints/run.json"));
+        // Version 2 adds each input's origin, and nothing else.
+        assertThat(Files.readString(run.resolve("model.json"))
+                        .replaceFirst(",\\s*\"origin\": \\{[^}]*}", "")
+                        .replaceFirst("\"version\": 2", "\"version\": 1"))
+                .isEqualTo(Files.readString(RELEASED.resolve("run/model.json")));
     }
 
     @Test

@@ -42,6 +42,7 @@ class StagedFitTest {
     }
 
     @Test
+    @Tag("long")
     void mobileNetAndTheTwoTowersAgreeWithTheirUncutSelves() throws IOException {
         SameWhenCut same = new SameWhenCut(spark, "cpu", 0.1, scratch);
         Log log = Log.fromNow();

@@ -1,10 +1,11 @@
 package io.ringfire.spark;
 
+import org.apache.spark.ml.param.DoubleArrayParam;
 import org.apache.spark.ml.param.Param;
 import org.apache.spark.ml.param.Params;
 
 /**
- * The output columns that only a classifier has.
+ * The outputs that only a classifier has.
  *
  * @param <S> the stage, which setters return
  */
@@ -46,5 +47,34 @@ public sealed interface ClassOutputParams<S> extends Params permits NetworkClass
     /** Gets a vector of logits; empty for none. Default: "rawPrediction". */
     default S setRawPredictionCol(String value) {
         return ParamKinds.with(this, rawPredictionCol(), value);
+    }
+
+    default Param<String> labelIndexCol() {
+        return new Param<>(
+                uid(), "labelIndexCol", "the output column for the label's index among the classes; empty for none");
+    }
+
+    default String getLabelIndexCol() {
+        return getOrDefault(labelIndexCol());
+    }
+
+    /** Gets each label's index among the model's classes, if the data has labels. Give this column to Spark's evaluators
+     * where labels are strings, or numbers that name classes. Default: empty, for none. */
+    default S setLabelIndexCol(String value) {
+        return ParamKinds.with(this, labelIndexCol(), value);
+    }
+
+    default DoubleArrayParam thresholds() {
+        return new DoubleArrayParam(
+                this, "thresholds", "for each class, what its probability is divided by to choose the prediction");
+    }
+
+    default double[] getThresholds() {
+        return getOrDefault(thresholds());
+    }
+
+    /** One for each class. The prediction is the class with the largest probability over its threshold. Default: none. */
+    default S setThresholds(double... value) {
+        return ParamKinds.with(this, thresholds(), value);
     }
 }

@@ -21,7 +21,7 @@ public sealed interface DataParams<S> extends Params permits NetworkEstimator {
         return getOrDefault(labelCol());
     }
 
-    /** For a classifier whole numbers from 0, booleans or strings; for a regressor numbers, or arrays or vectors of them. Default: "label". */
+    /** For a classifier whole numbers, booleans or strings; for a regressor numbers, or arrays or vectors of them. Default: "label". */
     default S setLabelCol(String value) {
         return ParamKinds.with(this, labelCol(), value);
     }

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p>Those that take data score it at once, in a Spark job. They read it as the model's {@code transform} does, and take
- * labels from the column that its estimator used; for a model that was loaded, from "label".
+ * labels from the column that its estimator used; for a regressor that was loaded, from "label".
  */
 public final class Display {
     private final String title;
@@ -104,6 +104,9 @@ public final class Display {
     }
 
     private static String labelColumn(NetworkModel<?> model) {
+        if (model instanceof NetworkClassificationModel classifier) {
+            return classifier.getLabelCol();
+        }
         return model.parent() instanceof NetworkEstimator<?, ?> estimator
                 ? estimator.getLabelCol()
                 : FrameColumns.LABEL;

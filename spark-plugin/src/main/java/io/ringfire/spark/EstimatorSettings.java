@@ -13,6 +13,7 @@ import io.ringfire.internal.data.Labels;
 import io.ringfire.internal.datasets.PixelOrder;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Shape;
+import io.ringfire.internal.model.Checkpoints;
 import io.ringfire.internal.model.ModelSpec;
 import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.train.run.Stopping;
@@ -45,11 +46,17 @@ final class EstimatorSettings {
     private final Labels labels;
     private final @Nullable ModelSpec earlier;
 
-    /** The session is needed only to read an initial model. */
+    /** The session is needed only to read an initial model or a run that is resumed. */
     EstimatorSettings(NetworkEstimator<?, ?> estimator, Labels labels, Supplier<SparkSession> spark) {
         this.estimator = estimator;
-        this.labels = labels;
         stage = new StageSettings(estimator);
+        FitOptions.Checkpointing run = estimator.isSet(estimator.runId()) && estimator.isSet(estimator.checkpointDir())
+                ? checkpointing()
+                : null;
+        this.labels = run == null
+                ? labels
+                : labels.orClasses(Checkpoints.numbersInTextOrder(
+                        Folder.at(SparkInternals.hadoop(spark.get()).value(), run.folder())));
         String model = optional(estimator.initialModel());
         earlier = model == null
                 ? null
@@ -67,6 +74,7 @@ final class EstimatorSettings {
         estimator.setDefault(estimator.microBatches(), 0);
         estimator.setDefault(estimator.normGroupSize(), 0);
         estimator.setDefault(estimator.dropLast(), false);
+        estimator.setDefault(estimator.recomputeBatchNorm(), false);
         estimator.setDefault(estimator.seed(), 0L);
         estimator.setDefault(estimator.patience(), 0);
         estimator.setDefault(estimator.bestMetric(), Stopping.LOSS);
@@ -127,7 +135,7 @@ final class EstimatorSettings {
                 shapes,
                 label,
                 storedLabel,
-                labels,
+                labels.after(estimator.getNewHead() ? null : earlier),
                 optional(estimator.weightCol()),
                 optional(estimator.validationIndicatorCol()),
                 optional(estimator.idCol()),
@@ -167,6 +175,7 @@ final class EstimatorSettings {
                 estimator.getMicroBatches(),
                 estimator.getNormGroupSize(),
                 estimator.getDropLast(),
+                estimator.getRecomputeBatchNorm(),
                 new Stopping(estimator.getBestMetric(), estimator.getPatience(), estimator.getKeepBest()),
                 estimator.getSeed());
         learning.stopping()

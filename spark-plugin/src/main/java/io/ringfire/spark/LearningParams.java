@@ -250,4 +250,21 @@ public sealed interface LearningParams<S> extends Params permits NetworkEstimato
     default S setBestMetric(String value) {
         return ParamKinds.with(this, bestMetric(), value);
     }
+
+    default BooleanParam recomputeBatchNorm() {
+        return new BooleanParam(
+                uid(),
+                "recomputeBatchNorm",
+                "whether batch norm's running statistics are computed afresh after each epoch");
+    }
+
+    default boolean getRecomputeBatchNorm() {
+        return (Boolean) getOrDefault(recomputeBatchNorm());
+    }
+
+    /** Computes batch norm's running statistics afresh after each epoch, before validating and saving, from up to 200
+     * batches. Otherwise they lag behind the weights in a short run. Default: false. */
+    default S setRecomputeBatchNorm(boolean value) {
+        return ParamKinds.with(this, recomputeBatchNorm(), value);
+    }
 }

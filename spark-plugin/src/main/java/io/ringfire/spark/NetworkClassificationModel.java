@@ -1,8 +1,10 @@
 package io.ringfire.spark;
 
+import io.ringfire.internal.data.FrameColumns;
 import io.ringfire.internal.model.Task;
 import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.progress.RunRecord;
+import org.apache.spark.ml.param.Param;
 import org.apache.spark.ml.util.MLReader;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +15,7 @@ public final class NetworkClassificationModel extends NetworkModel<NetworkClassi
 
     NetworkClassificationModel(String uid, TrainedModel trained, @Nullable RunRecord run, int bestEpoch) {
         super(uid, trained, run, bestEpoch);
+        setDefault(labelCol(), FrameColumns.LABEL);
     }
 
     @Override
@@ -38,5 +41,19 @@ public final class NetworkClassificationModel extends NetworkModel<NetworkClassi
 
     public static NetworkClassificationModel load(String path) {
         return read().load(path);
+    }
+
+    public Param<String> labelCol() {
+        return new Param<>(uid(), "labelCol", "the column of labels, if the data has one");
+    }
+
+    public String getLabelCol() {
+        return getOrDefault(labelCol());
+    }
+
+    /** If this column numbers the model's classes differently, as its metadata shows, {@code transform} renumbers it to
+     * match the predictions. Default: the estimator's. */
+    public NetworkClassificationModel setLabelCol(String value) {
+        return ParamKinds.with(this, labelCol(), value);
     }
 }

@@ -82,7 +82,7 @@ public final class NetworkClassifier extends NetworkEstimator<NetworkClassifier,
         return getOrDefault(labels());
     }
 
-    /** The classes' names, in order. Default: a StringIndexer's, the sorted strings, or the numbers up to the largest label. */
+    /** The classes' names, in order; whole numbers such as "-1" name themselves. Default: a StringIndexer's, the sorted strings, or the numbers up to the largest label. */
     public NetworkClassifier setLabels(String... value) {
         return ParamKinds.with(this, labels(), value);
     }

@@ -75,22 +75,26 @@ public abstract sealed class NetworkEstimator<E extends NetworkEstimator<E, M>, 
         FitChecks.cluster(spark, options);
         Map<String, RowSet> rows = JobLabel.during(
                 spark, "checking the rows to train on", () -> rows(dataset, settings.columns(dataset.schema())));
-        Fit.Result result =
-                run(new Fit(options, rows, SparkInternals.hadoop(spark).value()), spark);
+        Fit.Result result = run(spark, options, rows);
         M model = model(result.model(), result.run(), options.learning().bestEpoch(result.progress()));
         new StageSettings(this).copyColumnsTo(model);
         return model.setParent(this);
     }
 
-    private Fit.Result run(Fit fit, SparkSession spark) {
+    private Fit.Result run(SparkSession spark, FitOptions options, Map<String, RowSet> rows) {
         PublicFailure failure = new PublicFailure();
         try {
-            return fit.run(
-                    spark,
-                    new Subscribers(
-                            new FitListener() {}, listeners.observers(spark, failure), Map.of("estimator", uid)));
+            return new Fit(options, rows, SparkInternals.hadoop(spark).value())
+                    .run(
+                            spark,
+                            new Subscribers(
+                                    new FitListener() {},
+                                    listeners.observers(spark, failure),
+                                    Map.of("estimator", uid)));
         } catch (JobFailedException e) {
             throw failure.of(e);
+        } finally {
+            rows.values().forEach(RowSet::release);
         }
     }
 
@@ -110,15 +114,19 @@ public abstract sealed class NetworkEstimator<E extends NetworkEstimator<E, M>, 
         settings.columns(schema).check(schema);
         Outputs outputs = new StageSettings(this).outputs();
         outputs.layers().values().forEach(settings.graph()::resolve);
-        return outputs.addBeforeFit(
+        StructType scored = outputs.addBeforeFit(
                 schema, chosenLabels().numeric() && NumberLabels.isVector(FrameColumns.field(schema, getLabelCol())));
+        return new StageSettings(this)
+                .alignment(List.of())
+                .map(labels -> labels.applyTo(scored))
+                .orElse(scored);
     }
 
     List<WeightSource> weightSources() {
         return isSet(initialWeights()) ? WeightFile.sources(getInitialWeights()) : List.of();
     }
 
-    /** The session is needed only to read an initial model. */
+    /** The session is needed only to read an initial model or a run that is resumed. */
     EstimatorSettings settings(Supplier<SparkSession> spark) {
         return new EstimatorSettings(this, chosenLabels(), spark);
     }

@@ -12,6 +12,7 @@ import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.progress.RunRecord;
 import io.ringfire.internal.report.html.ModelParts;
 import io.ringfire.internal.scoring.FrameScoring;
+import io.ringfire.internal.scoring.Outputs;
 import io.ringfire.internal.scoring.SharedModel;
 import io.ringfire.nn.Network;
 import java.util.List;
@@ -113,20 +114,26 @@ public abstract sealed class NetworkModel<M extends NetworkModel<M>> extends Mod
     @Override
     public Dataset<Row> transform(Dataset<?> dataset) {
         StageSettings settings = new StageSettings(this);
-        return FrameScoring.transform(
+        Dataset<Row> scored = FrameScoring.transform(
                 dataset.toDF(),
                 shared(dataset.sparkSession()),
                 reading(settings),
                 settings.outputs(),
                 settings.deviceRequest(),
                 getScoringBatchSize());
+        return settings.alignment(trained.spec().classes())
+                .map(labels -> labels.applyTo(scored))
+                .orElse(scored);
     }
 
     @Override
     public StructType transformSchema(StructType schema) {
         StageSettings settings = new StageSettings(this);
         FrameScoring.codecs(schema, trained.spec(), reading(settings), settings.outputs());
-        return settings.outputs().addTo(schema, trained.spec());
+        StructType scored = settings.outputs().addTo(schema, trained.spec(), settings.toleratesInvalid());
+        return settings.alignment(trained.spec().classes())
+                .map(labels -> labels.applyTo(scored))
+                .orElse(scored);
     }
 
     private FrameScoring.Reading reading(StageSettings settings) {
@@ -164,11 +171,13 @@ public abstract sealed class NetworkModel<M extends NetworkModel<M>> extends Mod
     /**
      * Writes one ONNX file, on any of the active session's file systems. It takes batches of any size, of raw values in
      * the shapes of the network's inputs, and gives "probabilities" and "logits", or a regressor's "prediction".
+     * Output layers are outputs too, named as their columns; after {@link #forLayer} they are the only ones.
      */
     public void exportOnnx(String path, boolean overwrite) {
         Folder file = Folder.at(SparkInternals.hadoop(SparkSession.active()).value(), path);
         OnnxFile.requireFree(file, overwrite, "pass overwrite = true");
-        OnnxFile.of(trained).write(file);
+        Outputs outputs = new StageSettings(this).outputs();
+        OnnxFile.of(trained, outputs.layers(), outputs.predicts()).write(file);
     }
 
     public IntParam scoringBatchSize() {

@@ -11,7 +11,7 @@ import org.apache.spark.ml.util.Identifiable;
 import org.apache.spark.ml.util.MLReader;
 
 /**
- * Trains a network to predict a number, or a vector of them. Labels are standardised for training, so the loss is in
+ * Trains a network to predict a number, or a vector of them. Labels are usually standardised for training, so the loss is in
  * units of their deviation; predictions, "rmse" and "mae" are in the labels' own.
  *
  * <pre>{@code
@@ -31,12 +31,13 @@ public final class NetworkRegressor extends NetworkEstimator<NetworkRegressor, N
     public NetworkRegressor(String uid) {
         super(uid);
         setDefault(loss(), Loss.SQUARED);
+        setDefault(labelScaling(), Loss.AUTO);
         setDefault(huberDelta(), Loss.USUAL_DELTA);
     }
 
     @Override
     Loss chosenLoss() {
-        return Loss.regression(getLoss(), getHuberDelta());
+        return Loss.regression(getLoss(), getHuberDelta(), getLabelScaling());
     }
 
     @Override
@@ -85,5 +86,19 @@ public final class NetworkRegressor extends NetworkEstimator<NetworkRegressor, N
     /** The error, in deviations of the label, beyond which the Huber loss is linear. Default: 1. */
     public NetworkRegressor setHuberDelta(double value) {
         return ParamKinds.with(this, huberDelta(), value);
+    }
+
+    public Param<String> labelScaling() {
+        return ParamKinds.oneOf(this, "labelScaling", "whether labels are standardised", Loss.LABEL_SCALINGS);
+    }
+
+    public String getLabelScaling() {
+        return getOrDefault(labelScaling());
+    }
+
+    /** "standard" standardises the labels for training, and "none" leaves them. The default, "auto", standardises them unless
+     * the network ends in a layer of limited range, such as {@code sigmoid()} or {@code relu()}. */
+    public NetworkRegressor setLabelScaling(String value) {
+        return ParamKinds.with(this, labelScaling(), value);
     }
 }

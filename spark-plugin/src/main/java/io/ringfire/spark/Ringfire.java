@@ -5,7 +5,9 @@ import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.internal.data.FolderWriter;
 import io.ringfire.internal.data.FrameColumns;
 import io.ringfire.internal.data.FrameRows;
+import io.ringfire.internal.data.RowSet;
 import io.ringfire.internal.data.source.GeneratedFrame;
+import java.util.Map;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -41,7 +43,12 @@ public final class Ringfire {
         FrameColumns columns = settings.settings(() -> spark).columnsToPrepare(data.schema());
         Folder target = Folder.at(SparkInternals.hadoop(spark).value(), path);
         FolderWriter.requireFree(target);
-        FolderWriter.write(spark, FrameRows.split(data, columns), target);
+        Map<String, RowSet> rows = FrameRows.split(data, columns);
+        try {
+            FolderWriter.write(spark, rows, target);
+        } finally {
+            rows.values().forEach(RowSet::release);
+        }
     }
 
     /**

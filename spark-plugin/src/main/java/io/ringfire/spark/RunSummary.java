@@ -106,6 +106,6 @@ record RunSummary(@Nullable SparkSession spark, RunRecord run) implements Traini
 
     @Override
     public String toString() {
-        return run.id() + " " + Metrics.of(run.epochs().get(run.epochs().size() - 1));
+        return run.id() + " " + Metrics.of(run.modelsEpoch().orElseThrow());
     }
 }

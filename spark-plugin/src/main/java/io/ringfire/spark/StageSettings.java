@@ -10,10 +10,12 @@ import io.ringfire.internal.datasets.Resize;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.scoring.FrameScoring;
 import io.ringfire.internal.scoring.FrameScoring.Output;
+import io.ringfire.internal.scoring.LabelAlignment;
 import io.ringfire.internal.scoring.Outputs;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.spark.ml.param.Param;
 import org.apache.spark.ml.param.Params;
@@ -26,6 +28,9 @@ record StageSettings(StageParams<?> stage) {
         predictionParams()
                 .values()
                 .forEach(param -> stage.setDefault(param, param.name().replace("Col", "")));
+        if (stage instanceof ClassOutputParams<?> classifier) {
+            stage.setDefault(classifier.labelIndexCol(), "");
+        }
         stage.setDefault(stage.errorCol(), "error");
         stage.setDefault(stage.handleInvalid(), "error");
         stage.setDefault(stage.device(), "auto");
@@ -80,7 +85,20 @@ record StageSettings(StageParams<?> stage) {
         }
         List<String> layers = stage.isSet(stage.outputLayers()) ? List.of(stage.getOutputLayers()) : List.of();
         List<String> names = stage.isSet(stage.outputLayerCols()) ? List.of(stage.getOutputLayerCols()) : layers;
-        return Outputs.of(columns, layers, names);
+        Outputs outputs = Outputs.of(columns, layers, names);
+        return stage instanceof ClassOutputParams<?> classifier && stage.isSet(classifier.thresholds())
+                ? outputs.withThresholds(classifier.getThresholds())
+                : outputs;
+    }
+
+    /** Empty for a regressor, and where only layers are computed. */
+    Optional<LabelAlignment> alignment(List<String> classes) {
+        return stage instanceof ClassOutputParams<?> classifier && outputs().predicts()
+                ? Optional.of(new LabelAlignment(
+                        String.valueOf(stage.getOrDefault(stage.getParam("labelCol"))),
+                        classifier.getLabelIndexCol(),
+                        classes))
+                : Optional.empty();
     }
 
     @Nullable
@@ -104,6 +122,11 @@ record StageSettings(StageParams<?> stage) {
 
     /** Copies the columns and handleInvalid. A model chooses its device where it runs, and carries its image rules. */
     void copyColumnsTo(Params model) {
+        if (stage instanceof NetworkClassifier classifier) {
+            Stream.<Param<?>>of(classifier.labelCol(), classifier.labelIndexCol(), classifier.thresholds())
+                    .filter(stage::isSet)
+                    .forEach(param -> model.set(model.getParam(param.name()), stage.getOrDefault(param)));
+        }
         Stream.<Param<?>>concat(
                         predictionParams().values().stream(),
                         Stream.of(

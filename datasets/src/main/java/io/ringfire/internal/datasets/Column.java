@@ -9,9 +9,10 @@ import java.util.Locale;
  * A column of fixed-width values.
  *
  * @param shape of one row's value, in PyTorch's order; empty for a scalar
- * @param rule how the values were made; it is no part of a fingerprint
+ * @param rule how the values were made; like {@code parts}, it is no part of a fingerprint
+ * @param parts the names of the columns that it was assembled from, if any
  */
-public record Column(String name, Role role, ElementType type, List<Integer> shape, ImageRule rule)
+public record Column(String name, Role role, ElementType type, List<Integer> shape, ImageRule rule, List<String> parts)
         implements Serializable {
     /** What training does with a column. */
     public enum Role {
@@ -29,6 +30,7 @@ public record Column(String name, Role role, ElementType type, List<Integer> sha
 
     public Column {
         shape = List.copyOf(shape);
+        parts = List.copyOf(parts);
         if (name.isEmpty() || name.equals(RowLayout.ID)) {
             throw new DataException("a column cannot be named '" + name + "'; give it another name");
         }
@@ -41,6 +43,10 @@ public record Column(String name, Role role, ElementType type, List<Integer> sha
                                 .formatted(name, shape, RowLayout.MAX_WIDTH));
             }
         }
+    }
+
+    public Column(String name, Role role, ElementType type, List<Integer> shape, ImageRule rule) {
+        this(name, role, type, shape, rule, List.of());
     }
 
     public static Column feature(String name, ElementType type, int... shape) {

@@ -41,14 +41,16 @@ final class ManifestJson {
             ElementType type,
             List<Integer> shape,
             Encoding encoding,
-            @MayBeAbsent @Nullable ImageRule origin) {
+            @MayBeAbsent @Nullable ImageRule origin,
+            @MayBeAbsent(otherwise = "[]") List<String> assembledFrom) {
         static StoredColumn of(Column column) {
             ImageRule origin = column.rule().equals(ImageRule.AS_IS) ? null : column.rule();
-            return new StoredColumn(column.name(), column.role(), column.type(), column.shape(), Encoding.RAW, origin);
+            return new StoredColumn(
+                    column.name(), column.role(), column.type(), column.shape(), Encoding.RAW, origin, column.parts());
         }
 
         Column toColumn() {
-            return new Column(name, role, type, shape, origin == null ? ImageRule.AS_IS : origin);
+            return new Column(name, role, type, shape, origin == null ? ImageRule.AS_IS : origin, assembledFrom);
         }
     }
 

@@ -18,6 +18,7 @@ import org.apache.hadoop.fs.ChecksumFileSystem;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.UnsupportedFileSystemException;
 import org.apache.hadoop.security.AccessControlException;
@@ -33,10 +34,20 @@ public final class Storage {
     public static FileSystem of(Configuration conf, Path path) {
         try {
             FileSystem fs = path.getFileSystem(conf);
+            if (Utf8LocalFileSystem.NEEDED && fs instanceof LocalFileSystem) {
+                FileSystem utf8 = new Utf8LocalFileSystem();
+                utf8.initialize(fs.getUri(), conf);
+                return utf8;
+            }
             return fs instanceof ChecksumFileSystem checksummed ? checksummed.getRawFileSystem() : fs;
         } catch (IOException e) {
             throw failure("reach", path, e);
         }
+    }
+
+    /** Unlike Hadoop's constructor, it does not take a colon in the name for the end of a scheme. */
+    public static Path child(Path folder, String name) {
+        return new Path(folder, new Path(null, null, name));
     }
 
     public static Optional<FileStatus> status(FileSystem fs, Path path) {

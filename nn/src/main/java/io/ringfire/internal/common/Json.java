@@ -139,6 +139,11 @@ public final class Json {
         return read(parse(text, what), type, what);
     }
 
+    /** For what a run has measured, where "NaN" and "Infinity" are numbers too. */
+    public static <T> T readMeasured(JsonNode tree, Class<T> type, String what) {
+        return read(tree, type, reader(type).withAttribute(RecordFields.ANY_DOUBLE, true), what);
+    }
+
     public static <T> T read(JsonNode tree, Class<T> type, String what) {
         return read(tree, type, reader(type), what);
     }

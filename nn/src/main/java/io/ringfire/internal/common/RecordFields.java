@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells Jackson that each component of a record is required, unless it is marked {@link MayBeAbsent}. */
 final class RecordFields extends SimpleModule {
+    /** A reader with this attribute accepts numbers that are not finite. */
+    static final String ANY_DOUBLE = "any double";
+
     RecordFields() {
         setDeserializerModifier(new BeanDeserializerModifier() {
             @Override
@@ -102,6 +105,9 @@ final class RecordFields extends SimpleModule {
 
         @Override
         public Double deserialize(JsonParser in, DeserializationContext context) throws IOException {
+            if (context.getAttribute(ANY_DOUBLE) != null) {
+                return super.deserialize(in, context);
+            }
             if (in.currentToken().isNumeric() && Double.isFinite(in.getDoubleValue())) {
                 return in.getDoubleValue();
             }

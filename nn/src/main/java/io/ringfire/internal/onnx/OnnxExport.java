@@ -10,6 +10,7 @@ import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.graph.TestTimeAugmentation;
 import io.ringfire.internal.weights.TrainedNetwork;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -47,6 +48,25 @@ public final class OnnxExport {
             String spread = scope.apply("Mul", standard, scope.perChannel("deviation", labels.deviation(), shape));
             return scope.apply("Add", spread, scope.perChannel("mean", labels.mean(), shape));
         }));
+    }
+
+    /** With some nodes' values as its outputs, by the given names, and only the inputs that those need. */
+    public static OnnxGraph layers(TrainedNetwork trained, Map<String, String> nodes) {
+        Graph whole = trained.graph();
+        // As in scoring, only the trained output is averaged over views, and it must come first for that.
+        Map<String, String> outputs = new LinkedHashMap<>();
+        nodes.entrySet().stream()
+                .sorted(Comparator.comparing(node -> !node.getValue().equals(whole.trainedOutput())))
+                .forEach(node -> outputs.put(node.getKey(), node.getValue()));
+        Graph part = new Graph(
+                whole.upTo(nodes.values()),
+                outputs,
+                List.of(),
+                nodes.containsValue(whole.trainedOutput()) ? whole.views() : TestTimeAugmentation.NONE);
+        return of(
+                new TrainedNetwork(part, trained.weights(), trained.scaling()),
+                new Head(
+                        outputs.keySet().iterator().next(), part.shape(part.trainedOutput()), (scope, value) -> value));
     }
 
     /** The inputs claim their names first, then the outputs, so that no inner value can take one. */

@@ -51,6 +51,19 @@ public record Planner(StateLayout state, Placement placement, PlanOptions option
     public Plan train(StoredRows rows, StepSpec training) {
         PlanBuilder builder = new PlanBuilder(state, placement.slots(), options.fused(), null);
         Update.plan(builder, placement, training, rows.weighted(), gradients(builder, rows, training));
+        return finish(builder, training);
+    }
+
+    /** A training step that changes only the running statistics. It takes the step's learning rate as their momentum. */
+    public Plan statistics(StoredRows rows, StepSpec training) {
+        PlanBuilder builder = new PlanBuilder(state, placement.slots(), options.fused(), null);
+        builder.normMomentum = builder.stepInputs.load(StepInputs.Scalar.LEARNING_RATE);
+        gradients(builder, rows, training);
+        Update.planStatistics(builder);
+        return finish(builder, training);
+    }
+
+    private Plan finish(PlanBuilder builder, StepSpec training) {
         Plan plan = builder.emit.finish();
         // Stored rows are left out, so that the plan does not depend on whether they are resident or streamed.
         long bytes = plan.arena().bytes() + state.bytes(training.rule());

@@ -17,11 +17,13 @@ import io.ringfire.internal.train.run.TrainingSpec;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** Decides whether a rank's rows stay on its device or stream through it, and makes the plans to match. */
-record DataPlacement(Shard training, Plan plan, List<Evaluation> evaluations) implements AutoCloseable {
+record DataPlacement(Shard training, Plan plan, Optional<Plan> statistics, List<Evaluation> evaluations)
+        implements AutoCloseable {
     /** The share of a device's spare memory that rows may take; libraries need some too. */
     private static final double SPARE_SHARE = 0.8;
 
@@ -58,7 +60,7 @@ record DataPlacement(Shard training, Plan plan, List<Evaluation> evaluations) im
                     .refusal(stage.all(), placement.ranks(), bare.bytes(), workspace, backend);
         }
         // Each evaluation's program has a workspace too. It runs forward passes only, so training's stands in for it.
-        long programs = 1
+        long programs = (spec.recomputesStatistics() ? 2 : 1)
                 + shares.size()
                         * Stream.of(1, spec.epochs())
                                 .map(spec::viewsAfter)
@@ -92,7 +94,13 @@ record DataPlacement(Shard training, Plan plan, List<Evaluation> evaluations) im
                     return new Evaluation(share, shard, spec.objective(), plans, stage.isLast());
                 })
                 .toList();
-        return new DataPlacement(training, planner.train(training.stored(), spec.training()), evaluations);
+        return new DataPlacement(
+                training,
+                planner.train(training.stored(), spec.training()),
+                spec.recomputesStatistics()
+                        ? Optional.of(planner.statistics(training.stored(), spec.training()))
+                        : Optional.empty(),
+                evaluations);
     }
 
     /** What the cap leaves for training's read-ahead, once each set has a batch on the device and the fewest on the host. */
@@ -114,7 +122,7 @@ record DataPlacement(Shard training, Plan plan, List<Evaluation> evaluations) im
 
     List<Plan> plans() {
         return Stream.concat(
-                        Stream.of(plan),
+                        Stream.concat(Stream.of(plan), statistics.stream()),
                         evaluations.stream().flatMap(evaluation -> evaluation.plans().values().stream()))
                 .toList();
     }

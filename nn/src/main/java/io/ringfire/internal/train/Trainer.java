@@ -45,6 +45,8 @@ import java.util.function.Supplier;
 public final class Trainer implements AutoCloseable {
     /** The host reads a step's report this many steps late, so that it never holds the device up. */
     private static final int REPORT_LAG = 2;
+    /** The most batches from which running statistics are recomputed. More would hardly change them. */
+    private static final int STATISTICS_BATCHES = 200;
 
     private final Resources resources = new Resources();
     private final TrainingSpec spec;
@@ -61,6 +63,7 @@ public final class Trainer implements AutoCloseable {
     private final Stages stages;
     private final PlanRunner runner;
     private final Program program;
+    private final Optional<Map.Entry<Plan, Program>> statistics;
     private final StepInputs stepInputs;
     private final BatchNormCounters counters;
     private final Deque<Supplier<StepReport>> reports = new ArrayDeque<>();
@@ -122,6 +125,8 @@ public final class Trainer implements AutoCloseable {
         state = new DeviceState(layout, workspace);
         gatherer = new StateGatherer(state, collectives);
         runner = resources.own(new PlanRunner(collectives, stages.count()));
+        statistics = resources.closeOnFailure(
+                () -> dataPlacement.statistics().map(each -> Map.entry(each, workspace.compile(each))));
         program = resources.closeOnFailure(() -> prepare(start, data.train(), dataPlacement.evaluations()));
     }
 
@@ -201,14 +206,7 @@ public final class Trainer implements AutoCloseable {
     private void readReports(int leave) {
         while (reports.size() > leave) {
             StepReport report = reports.remove().get();
-            if (report.faultStep() != 0) {
-                while (!reports.isEmpty()) {
-                    report = reports.remove().get();
-                }
-                control.advanced(RankControl.Phase.DIAGNOSING);
-                throw new NonFiniteDiagnosis(spec, planner, shard, batches, state, runner, collectives, control)
-                        .explain(report.faultStep());
-            }
+            requireFinite(report);
             snapshotAgreed |= report.signal() > 0;
             long now = System.nanoTime();
             double seconds = (now - lastReportAt) / 1e9;
@@ -224,8 +222,35 @@ public final class Trainer implements AutoCloseable {
         }
     }
 
+    /** Replaces the running statistics with their mean over the epoch's last batches, as PyTorch's {@code update_bn} does. */
+    private void recomputeStatistics(Plan forward, Program compiled) {
+        long last = progress.step();
+        long rows = 0;
+        stepInputs.set(StepInputs.Scalar.SIGNAL, 0);
+        for (long step = last - Math.min(STATISTICS_BATCHES, batches.stepsPerEpoch()) + 1; step <= last; step++) {
+            control.advanced(RankControl.Phase.TRAINING);
+            rows += batches.realRows(step);
+            batches.send(step, (double) batches.realRows(step) / rows, stepInputs, shard, workspace, control);
+            runner.run(forward, compiled);
+            requireFinite(StepReport.request(workspace).get());
+        }
+    }
+
+    private void requireFinite(StepReport report) {
+        if (report.faultStep() != 0) {
+            StepReport newest = report;
+            while (!reports.isEmpty()) {
+                newest = reports.remove().get();
+            }
+            control.advanced(RankControl.Phase.DIAGNOSING);
+            throw new NonFiniteDiagnosis(spec, planner, shard, batches, state, runner, collectives, control)
+                    .explain(newest.faultStep());
+        }
+    }
+
     private void endEpoch() {
         int epoch = progress.epochs().size() + 1;
+        statistics.ifPresent(each -> recomputeStatistics(each.getKey(), each.getValue()));
         ReplicaCheck.requireEqual(state, collectives, epoch);
         Map<String, EpochResult.Score> scores = new TreeMap<>();
         evaluations.forEach((evaluation, compiled) -> {

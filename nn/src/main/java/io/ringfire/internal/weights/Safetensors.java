@@ -4,6 +4,7 @@ import static io.ringfire.internal.common.BadInputException.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.graph.Shape;
@@ -15,10 +16,12 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 
 /** The safetensors format: the header's length, a JSON header, then each tensor's bytes. */
 public final class Safetensors {
@@ -26,7 +29,7 @@ public final class Safetensors {
     private static final String METADATA = "__metadata__";
 
     @SuppressWarnings("IdentifierName") // The format fixes the field names.
-    private record Entry(DataType dtype, Shape shape, List<Long> data_offsets) {
+    private record Entry(String dtype, List<Integer> shape, List<Long> data_offsets) {
         Entry {
             require(data_offsets.size() == 2, "data_offsets must be two numbers");
         }
@@ -47,7 +50,12 @@ public final class Safetensors {
         long offset = 0;
         for (String name : names) {
             TensorData tensor = weights.get(name);
-            header.put(name, new Entry(tensor.type(), tensor.shape(), List.of(offset, offset + tensor.byteCount())));
+            header.put(
+                    name,
+                    new Entry(
+                            tensor.type().name(),
+                            tensor.shape().sizes(),
+                            List.of(offset, offset + tensor.byteCount())));
             offset += tensor.byteCount();
         }
         byte[] text = Json.write(header).getBytes(UTF_8);
@@ -83,6 +91,14 @@ public final class Safetensors {
 
     /** Reads a file of {@code size} bytes, checking every declared size against that first. */
     public static Weights read(InputStream in, long size, String what) throws IOException {
+        return read(in, size, what, (name, why) -> {
+            throw new BadInputException(what + ": tensor " + name + " " + why);
+        });
+    }
+
+    /** The same, but a tensor that no network can use goes to {@code unusable}, with the reason. */
+    public static Weights read(InputStream in, long size, String what, BiConsumer<String, String> unusable)
+            throws IOException {
         require(size >= 8, "%s is not a safetensors file: it has only %d bytes", what, size);
         long headerBytes = ByteBuffer.wrap(readExactly(in, 8, what))
                 .order(ByteOrder.LITTLE_ENDIAN)
@@ -97,8 +113,9 @@ public final class Safetensors {
         List<Map.Entry<String, Entry>> entries = header.properties().stream()
                 .map(field -> Map.entry(
                         field.getKey(), Json.read(field.getValue(), Entry.class, what + ", tensor " + field.getKey())))
-                .sorted(Comparator.comparingLong(
-                        entry -> entry.getValue().data_offsets().get(0)))
+                .sorted(Comparator.comparingLong((Map.Entry<String, Entry> entry) ->
+                                entry.getValue().data_offsets().get(0))
+                        .thenComparing(entry -> entry.getValue().data_offsets().get(1)))
                 .toList();
 
         long dataBytes = size - 8 - headerBytes;
@@ -106,7 +123,14 @@ public final class Safetensors {
         Map<String, TensorData> tensors = new LinkedHashMap<>();
         for (Map.Entry<String, Entry> named : entries) {
             Entry entry = named.getValue();
-            int bytes = entry.shape().elements() * entry.dtype().bytes();
+            DataType type = Arrays.stream(DataType.values())
+                    .filter(known -> known.name().equals(entry.dtype()))
+                    .findFirst()
+                    .orElse(null);
+            Shape shape = type == null || entry.shape().contains(0) ? null : new Shape(entry.shape());
+            long bytes = type == null || shape == null
+                    ? Math.max(0, entry.data_offsets().get(1) - offset)
+                    : (long) shape.elements() * type.bytes();
             require(
                     entry.data_offsets().equals(List.of(offset, offset + bytes)),
                     "%s is damaged: tensor %s should lie at bytes [%d, %d] but claims %s",
@@ -117,7 +141,17 @@ public final class Safetensors {
                     entry.data_offsets());
             offset += bytes;
             require(offset <= dataBytes, "%s is cut short in tensor %s", what, named.getKey());
-            tensors.put(named.getKey(), new TensorData(entry.dtype(), entry.shape(), readExactly(in, bytes, what)));
+            if (type == null || shape == null) {
+                unusable.accept(
+                        named.getKey(),
+                        type == null
+                                ? "has the type " + entry.dtype() + ", which is not one of "
+                                        + List.of(DataType.values())
+                                : "is empty");
+                in.skipNBytes(bytes);
+            } else {
+                tensors.put(named.getKey(), new TensorData(type, shape, readExactly(in, (int) bytes, what)));
+            }
         }
         require(offset == dataBytes, "%s is damaged: %d bytes follow its last tensor", what, dataBytes - offset);
         return new Weights(tensors);

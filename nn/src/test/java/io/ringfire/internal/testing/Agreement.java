@@ -77,6 +77,15 @@ public final class Agreement {
         assertAllAgree("statistics", got, statistics(want), 1e-5);
     }
 
+    /** Where {@code want} has no running statistics, there is nothing to compare, and {@code got} must have none either. */
+    public static void assertStatisticsAgree(Weights got, Weights want, double tolerance) {
+        assertThat(statistics(got).tensors().keySet())
+                .isEqualTo(statistics(want).tensors().keySet());
+        if (!statistics(want).tensors().isEmpty()) {
+            assertAllAgree("statistics", got, statistics(want), tolerance);
+        }
+    }
+
     /** The running statistics among some weights. */
     public static Weights statistics(Weights weights) {
         return filter(weights, name -> name.contains(".running_"));

@@ -32,14 +32,18 @@ import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Augmentation;
+import io.ringfire.nn.Layers;
+import io.ringfire.nn.Network;
 import io.ringfire.nn.Optimizer;
 import io.ringfire.nn.ParameterGroup;
+import io.ringfire.nn.Tensor;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -255,6 +259,31 @@ public abstract class BackendContract {
         Experiment.Outcome got = experiment.run(this::open, Precision.FP32, 6, 5);
         Agreement.assertSmoothRunsAgree(experiment.start.weights(), got.weights(), want.weights());
         assertAgrees("validation loss", validationLoss(got), validationLoss(want), 2e-5);
+    }
+
+    /** With a norm of the input itself, the mean over an epoch's batches is the data's own mean. */
+    @ParameterizedTest
+    @ValueSource(ints = {1, 3})
+    void recomputedStatisticsAreThoseOfTheRowsAndTrainingIsUnchanged(int ranks) {
+        Network network = Network.of(
+                Tensor.input("x", 2).apply("norm", Layers.batchNorm()).apply("head", Layers.linear(3)));
+        Experiment experiment = new Experiment(Experiment.graph(network, 3), 20, 8);
+        Experiment.Outcome plain = experiment.run(this::open, Precision.FP32, ranks, 6);
+        experiment.recomputeBatchNorm = true;
+        Experiment.Outcome got = experiment.run(this::open, Precision.FP32, ranks, 6);
+
+        double[] rows = ((ArrayRows) experiment.rows).values("x");
+        double[] means = IntStream.range(0, 2)
+                .mapToDouble(c -> IntStream.range(0, 20)
+                        .mapToDouble(row -> (rows[2 * row + c] - 120) / 70)
+                        .average()
+                        .orElseThrow())
+                .toArray();
+        assertAgrees("running mean", got.weights().get("norm.running_mean").values(), means, 1e-5);
+        assertThat(Agreement.error(plain.weights().get("norm.running_mean").values(), means))
+                .isGreaterThan(0.1);
+        assertThat(got.losses()).isEqualTo(plain.losses());
+        assertThat(got.end().optimizer()).isEqualTo(plain.end().optimizer());
     }
 
     @Test

@@ -65,6 +65,7 @@ public final class Experiment {
     public int batchSize;
     public int normGroupSize;
     public boolean dropLast;
+    public boolean recomputeBatchNorm;
     public long seed = 7;
     public boolean fused = true;
     public boolean tune;
@@ -121,7 +122,7 @@ public final class Experiment {
                 objective,
                 new TrainingSpec.Descent(optimizer, schedule, learningRate, maxGradientNorm),
                 augmentation,
-                new TrainingSpec.Batching(batchSize, microBatches, normGroupSize, dropLast),
+                new TrainingSpec.Batching(batchSize, microBatches, normGroupSize, dropLast, recomputeBatchNorm),
                 epochs,
                 stopping,
                 seed);

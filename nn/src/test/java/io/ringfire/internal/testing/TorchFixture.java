@@ -201,7 +201,7 @@ public final class TorchFixture {
     /** The limits for one step of a real network in fp32. */
     public void assertOneStepAgrees(Experiment.Outcome outcome) {
         assertAgrees("loss", Arrays.copyOf(outcome.losses(), 1), Arrays.copyOf(losses(), 1), 2e-5);
-        assertAllAgree("statistics", outcome.afterOne(), part("after1"), 1e-5);
+        Agreement.assertStatisticsAgree(outcome.afterOne(), part("after1"), 1e-5);
         assertAllAgree("gradients", outcome.gradients(), part("gradient"), name.equals("mobilenetv2") ? 0.1 : 0.03);
     }
 

@@ -3,7 +3,6 @@ package io.ringfire.internal.train;
 import static io.ringfire.internal.testing.Agreement.assertAgrees;
 import static io.ringfire.internal.testing.Agreement.assertEachAgrees;
 import static io.ringfire.internal.testing.Agreement.change;
-import static io.ringfire.internal.testing.Agreement.statistics;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -52,7 +51,7 @@ class SplitBatchTest {
         assertAgrees("loss", got.losses(), want.losses(), TOLERANCE);
         assertEachAgrees("gradient", got.gradients(), want.gradients(), TOLERANCE);
         assertEachAgrees("change of", change(start, got.weights()), change(start, want.weights()), TOLERANCE);
-        Agreement.assertAllAgree("statistics", got.weights(), statistics(want.weights()), TOLERANCE);
+        Agreement.assertStatisticsAgree(got.weights(), want.weights(), TOLERANCE);
         assertAgrees("figures", figures(got), figures(want), TOLERANCE);
     }
 

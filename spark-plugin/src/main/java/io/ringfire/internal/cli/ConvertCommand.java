@@ -7,6 +7,7 @@ import io.ringfire.internal.data.ImageSteps;
 import io.ringfire.internal.data.RowSet;
 import io.ringfire.internal.datasets.Manifest;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -37,10 +38,13 @@ final class ConvertCommand implements Callable<Integer> {
         Folder folder = Folder.at(hadoop, target);
         FolderWriter.requireFree(folder);
         Map<String, SourceSplit> sources = SourceFinder.data(source, hadoop);
+        sources.replaceAll((name, split) -> split.asOptional());
         ImageSteps steps = reading.imageSteps(null);
         Optional<Map<String, RowSet>> packed = reading.withoutSpark(sources, steps);
         return Console.result(SparkOptions.withSession(conf, spark -> {
-            Map<String, RowSet> splits = packed.orElseGet(() -> reading.read(spark, sources, steps, null));
+            Map<String, RowSet> splits =
+                    packed.orElseGet(() -> reading.read(spark, sources, steps, null, null, List.of()));
+            SourceSplit.sayNotes(sources.values());
             return summary(folder, FolderWriter.write(spark, splits, folder).manifest(), splits);
         }));
     }

@@ -3,17 +3,25 @@ package io.ringfire.internal.cli;
 import static io.ringfire.internal.common.BadInputException.require;
 import static java.util.Objects.requireNonNullElse;
 
+import io.ringfire.internal.common.BadInputException;
+import io.ringfire.internal.data.FeatureColumn;
 import io.ringfire.internal.data.FeatureHints;
 import io.ringfire.internal.data.FrameColumns;
 import io.ringfire.internal.data.Inputs;
 import io.ringfire.internal.datasets.PixelOrder;
 import io.ringfire.internal.datasets.Resize;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -34,7 +42,8 @@ final class DataOptions {
             paramLabel = "NAME,NAME...",
             split = ",",
             hideParamSyntax = true,
-            description = "Joins these columns of numbers into one vector, which becomes the column 'features'.")
+            description = "Joins these columns of numbers into one vector, which becomes the column 'features'."
+                    + " predict's default: those that the model was trained on.")
     private List<String> assembled = new ArrayList<>();
 
     @Option(
@@ -61,7 +70,7 @@ final class DataOptions {
     @Option(
             names = "--resize",
             paramLabel = "stretch|crop|none",
-            description = "For images of another size. Default: the model's rule, or stretch for PNG and JPEG.")
+            description = "For images of another size. Default: the model's rule, or stretch for image files.")
     private @Nullable String resize;
 
     @Option(
@@ -69,6 +78,12 @@ final class DataOptions {
             paramLabel = "error|skip|keep",
             description = "For rows that cannot be read; only predict can keep them. Default: error.")
     private String handleInvalid = "error";
+
+    @Option(
+            names = "--csv-option",
+            paramLabel = "KEY=VALUE",
+            description = "An option of Spark's CSV reader, such as sep=; or locale=de-DE; may be repeated.")
+    private Map<String, String> csvOptions = new LinkedHashMap<>();
 
     void check(boolean scoring) {
         requireOneOf("--pixel-order", pixelOrder, FrameColumns.PIXEL_ORDERS);
@@ -91,25 +106,45 @@ final class DataOptions {
                 || !handleInvalid.equals("error");
     }
 
-    /** A source's rows, with any assembled column. */
-    Dataset<Row> frame(SparkSession spark, SourceSplit source) {
-        Dataset<Row> frame = source.frame(spark, ignored);
+    /** A source's rows, with any assembled column. {@code trainedOn} are the columns that a model's input was assembled from. */
+    Dataset<Row> frame(SparkSession spark, SourceSplit source, List<String> trainedOn) {
+        Dataset<Row> frame = source.frame(spark, ignored, csvOptions);
+        List<String> present = List.of(frame.columns());
+        boolean impliedByModel = assembled.isEmpty()
+                && features.isEmpty()
+                && !present.contains(ASSEMBLED)
+                && !Collections.disjoint(present, trainedOn);
+        if (impliedByModel || Set.copyOf(assembled).equals(Set.copyOf(trainedOn))) {
+            assembled = trainedOn;
+        }
         if (assembled.isEmpty()) {
             return frame;
         }
         require(
-                !List.of(frame.columns()).contains(ASSEMBLED),
+                !present.contains(ASSEMBLED),
                 "there is a column '%s' already; leave it out with --ignore-col",
                 ASSEMBLED);
-        assembled.forEach(name -> require(
-                FrameColumns.field(frame.schema(), name).dataType() instanceof org.apache.spark.sql.types.NumericType,
-                "--assemble takes numbers, which the column '%s' does not hold",
-                name));
-        return frame.withColumn(
-                ASSEMBLED,
-                org.apache.spark.sql.functions.array(assembled.stream()
-                        .map(name -> FrameColumns.quoted(name).cast("double"))
-                        .toArray(org.apache.spark.sql.Column[]::new)));
+        for (String name : assembled) {
+            DataType type = FrameColumns.field(frame.schema(), name).dataType();
+            if (!FeatureColumn.isNumber(type)) {
+                throw new BadInputException("--assemble takes numbers, which the column '" + name + "' does not hold"
+                        + (type instanceof StringType ? firstText(frame, name) : ""));
+            }
+        }
+        return frame.select(functions.col("*"), FrameColumns.assemble(assembled, ASSEMBLED));
+    }
+
+    private static String firstText(Dataset<Row> frame, String name) {
+        return frame
+                .select(FrameColumns.quoted(name).as("value"))
+                .where("value is not null and try_cast(value as double) is null")
+                .takeAsList(1)
+                .stream()
+                .map(row ->
+                        ": it has '%.40s'. If that marks a missing value in a CSV file, say so with --csv-option nullValue=..."
+                                .formatted(row.get(0)))
+                .findFirst()
+                .orElse("");
     }
 
     /** Each input's column; with no inputs, each column under its own name. Several inputs default to their names. */

@@ -8,13 +8,14 @@ import io.ringfire.internal.data.FrameColumns;
 import io.ringfire.internal.data.FrameRows;
 import io.ringfire.internal.data.ImageSteps;
 import io.ringfire.internal.data.Inputs;
-import io.ringfire.internal.data.LabelCodec;
 import io.ringfire.internal.data.Labels;
 import io.ringfire.internal.data.RowSet;
+import io.ringfire.internal.data.source.DataLocation;
 import io.ringfire.internal.datasets.Column;
 import io.ringfire.internal.datasets.Split;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Shape;
+import io.ringfire.internal.model.ModelSpec;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -59,6 +60,8 @@ final class LabelledData {
     @Mixin
     private ShapeOptions shapes = new ShapeOptions();
 
+    private String trainingLabel = FrameColumns.LABEL;
+
     boolean isRegression() {
         require(TASKS.contains(task), "--task must be one of %s, not '%s'", TASKS, task);
         boolean regression = task.equals("regression");
@@ -79,7 +82,14 @@ final class LabelledData {
     Optional<Map<String, RowSet>> withoutSpark(Map<String, SourceSplit> sources, ImageSteps steps) {
         Map<String, RowSet> splits = new LinkedHashMap<>();
         sources.forEach((name, source) -> asItLies(source, steps).ifPresent(rows -> splits.put(name, rows)));
-        return splits.size() == sources.size() ? Optional.of(splits) : Optional.empty();
+        return splits.size() == sources.size()
+                        && splits.values().stream()
+                                        .map(RowSet::classNames)
+                                        .distinct()
+                                        .count()
+                                == 1
+                ? Optional.of(splits)
+                : Optional.empty();
     }
 
     private Optional<RowSet> asItLies(SourceSplit source, ImageSteps steps) {
@@ -92,24 +102,43 @@ final class LabelledData {
                                 .allMatch(column -> Inputs.shape(column).equals(steps.shape())));
     }
 
-    /** The first source decides the shapes and classes of the others. With no network, columns keep their names. */
+    /** The first source decides the shapes of the others, and its classes come first. With no network, columns keep their names. */
     Map<String, RowSet> read(
-            SparkSession spark, Map<String, SourceSplit> sources, ImageSteps steps, @Nullable Graph network) {
+            SparkSession spark,
+            Map<String, SourceSplit> sources,
+            ImageSteps steps,
+            @Nullable Graph network,
+            @Nullable ModelSpec earlier,
+            List<String> resumedClasses) {
         require(
                 heldOut == null || !sources.containsKey(Split.VALIDATION),
                 "there is validation data already, so leave --validation-col out");
         Map<String, RowSet> splits = new LinkedHashMap<>();
         sources.forEach((name, source) -> {
             RowSet first = splits.values().stream().findFirst().orElse(null);
-            Optional<RowSet> packed = asItLies(source, steps)
-                    .filter(rows -> first == null || first.classNames().equals(rows.classNames()));
+            List<String> known = first == null ? List.of() : RowSet.classesOf(splits.values());
+            Optional<RowSet> packed =
+                    asItLies(source, steps).filter(rows -> first == null || known.equals(rows.classNames()));
             if (packed.isPresent()) {
                 splits.put(name, packed.get());
                 return;
             }
+            Labels asked = isRegression()
+                    ? Labels.NUMBERS
+                    : Labels.classes(shapes.labels()).orClasses(resumedClasses).after(earlier);
             try {
-                read(options.frame(spark, source), source, steps, network, first)
-                        .forEach((part, rows) -> splits.put(part.equals(Split.TRAIN) ? name : part, rows));
+                Map<String, RowSet> parts = read(
+                        options.frame(spark, source, List.of()),
+                        source,
+                        steps,
+                        network,
+                        first,
+                        first == null ? asked : asked.heldOut(first, known, source.optional()));
+                parts.forEach((part, rows) -> splits.put(part.equals(Split.TRAIN) ? name : part, rows));
+                if (parts.isEmpty()) {
+                    Console.say("Passed over " + source
+                            + ", as it has no labels and so cannot be scored; predict can read it");
+                }
             } catch (BadInputException e) {
                 throw new BadInputException(source + ": " + e.getMessage(), e);
             }
@@ -118,17 +147,32 @@ final class LabelledData {
     }
 
     private Map<String, RowSet> read(
-            Dataset<Row> frame, SourceSplit source, ImageSteps steps, @Nullable Graph network, @Nullable RowSet first) {
+            Dataset<Row> frame,
+            SourceSplit source,
+            ImageSteps steps,
+            @Nullable Graph network,
+            @Nullable RowSet first,
+            Labels kind) {
+        if (first != null
+                && source.optional()
+                && !List.of(frame.columns()).contains(trainingLabel)
+                && FrameColumns.evidentLabel(frame.schema()).isEmpty()) {
+            return Map.of();
+        }
+        require(
+                source.location() == null
+                        || source.location().format() != DataLocation.Format.IMAGE
+                        || List.of(frame.columns()).contains(FrameColumns.LABEL),
+                "most of its images are in no class's folder, so they have no labels; give each class a folder");
         List<String> inputs = network == null ? List.of() : network.inputs();
         Map<String, String> features = options.features(frame.schema(), inputs, inputs);
-        Labels kind =
-                isRegression() ? Labels.NUMBERS : Labels.classes(first == null ? shapes.labels() : first.classNames());
         String weights = weights(frame.schema(), source, first == null);
         String label = label(
                 frame,
                 kind,
                 Stream.concat(features.values().stream(), Stream.of(weights, heldOut, options.id())),
                 first == null);
+        trainingLabel = first == null ? label : trainingLabel;
         FrameColumns columns = new FrameColumns(
                 features,
                 first == null ? steps.shapes(features, network, frame.schema()) : shapesOf(first, network),
@@ -139,10 +183,7 @@ final class LabelledData {
                 first == null ? heldOut : null,
                 requireNonNullElse(options.id(), FrameColumns.POSITION),
                 steps.reading(options.handleInvalid().equals("skip")));
-        Dataset<Row> named = first == null || !shapes.labels().isEmpty() || kind.numeric()
-                ? frame
-                : byName(frame, label, first.classNames());
-        return FrameRows.split(named, columns, " of " + source);
+        return FrameRows.split(frame, columns, " of " + source);
     }
 
     /** Held-out data need not have the training data's weights. */
@@ -174,16 +215,6 @@ final class LabelledData {
             }
         }
         return label;
-    }
-
-    /** Another source may number the same classes differently. */
-    private static Dataset<Row> byName(Dataset<Row> frame, String label, List<String> classes) {
-        List<String> names = LabelCodec.namesInMetadata(FrameColumns.field(frame.schema(), label));
-        return names.isEmpty()
-                        || names.equals(classes)
-                        || LabelCodec.areNumerals(classes) != LabelCodec.areNumerals(names)
-                ? frame
-                : frame.withColumn(label, LabelCodec.nameOf(label, names));
     }
 
     private static Map<String, Shape> shapesOf(RowSet first, @Nullable Graph network) {

@@ -111,6 +111,12 @@ final class LearningOptions {
     @Option(names = "--drop-last", description = "Skips each epoch's last batch if it is short.")
     private boolean dropLast;
 
+    @Option(
+            names = "--recompute-batch-norm",
+            description =
+                    "Computes batch norm's running statistics afresh after each epoch, since they lag in a short run.")
+    private boolean recomputeBatchNorm;
+
     @Nullable
     Integer cropSize() {
         return cropSize;
@@ -138,6 +144,7 @@ final class LearningOptions {
                 microBatches,
                 normGroupSize,
                 dropLast,
+                recomputeBatchNorm,
                 loss.stopping(),
                 seed);
     }

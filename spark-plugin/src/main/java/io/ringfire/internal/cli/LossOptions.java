@@ -33,6 +33,13 @@ final class LossOptions {
     private @Nullable Double huberDelta;
 
     @Option(
+            names = "--label-scaling",
+            paramLabel = "auto|standard|none",
+            description =
+                    "Whether a regression's labels are standardised. Default: auto, which does unless the last layer is bounded.")
+    private @Nullable String labelScaling;
+
+    @Option(
             names = "--patience",
             paramLabel = "N",
             description = "Stops after that many epochs without a new best on the validation data. Default: never.")
@@ -52,13 +59,16 @@ final class LossOptions {
 
     Loss loss(boolean regression, Recipe recipe) {
         require(regression || loss == null, "--loss needs --task regression");
+        require(regression || labelScaling == null, "--label-scaling needs --task regression");
         require(huberDelta == null || Loss.HUBER.equals(loss), "--huber-delta needs --loss huber");
         require(
                 !regression || (requireNonNullElse(labelSmoothing, 0.0) == 0 && topK == 0),
                 "--label-smoothing and --top-k do not suit a regression");
         return regression
                 ? Loss.regression(
-                        requireNonNullElse(loss, Loss.SQUARED), requireNonNullElse(huberDelta, Loss.USUAL_DELTA))
+                        requireNonNullElse(loss, Loss.SQUARED),
+                        requireNonNullElse(huberDelta, Loss.USUAL_DELTA),
+                        requireNonNullElse(labelScaling, Loss.AUTO))
                 : Loss.crossEntropy(requireNonNullElse(labelSmoothing, recipe.labelSmoothing()), topK);
     }
 

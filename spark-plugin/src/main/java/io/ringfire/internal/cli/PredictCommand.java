@@ -3,6 +3,7 @@ package io.ringfire.internal.cli;
 import static io.ringfire.internal.common.BadInputException.require;
 import static java.util.Objects.requireNonNullElse;
 
+import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.compat.Folder;
 import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.internal.data.FrameColumns;
@@ -40,7 +41,11 @@ final class PredictCommand implements Callable<Integer> {
             description = "A run's --out, a saved model or a checkpoint.")
     private String modelPath = "";
 
-    @Option(names = "--data", required = true, paramLabel = "PATH", description = "Anything that train's --data takes.")
+    @Option(
+            names = "--data",
+            required = true,
+            paramLabel = "PATH",
+            description = "Anything that train's --data takes, with or without labels; or one image.")
     private String data = "";
 
     @Option(
@@ -109,8 +114,19 @@ final class PredictCommand implements Callable<Integer> {
     }
 
     private PredictionFile.Totals predict(SparkSession spark, TrainedModel model, SourceSplit source, Folder file) {
-        Dataset<Row> frame = reading.frame(spark, source);
         Graph graph = model.spec().graph();
+        Dataset<Row> frame;
+        try {
+            frame = reading.frame(
+                    spark,
+                    source,
+                    graph.inputs().size() == 1
+                            ? model.spec().origin(graph.inputs().get(0)).assembledFrom()
+                            : List.of());
+        } catch (BadInputException e) {
+            throw new BadInputException(source + ": " + e.getMessage(), e);
+        }
+        SourceSplit.sayNotes(List.of(source));
         List<String> needed =
                 graph.inputsOf(Outputs.of(Map.of(), layers, layers).nodes(graph));
         FrameScoring.Reading how = new FrameScoring.Reading(

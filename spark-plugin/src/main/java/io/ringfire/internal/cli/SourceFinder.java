@@ -1,5 +1,7 @@
 package io.ringfire.internal.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.common.BadInputException;
@@ -7,8 +9,7 @@ import io.ringfire.internal.common.Json;
 import io.ringfire.internal.compat.Folder;
 import io.ringfire.internal.data.ChunkedRows;
 import io.ringfire.internal.data.FolderSplit;
-import io.ringfire.internal.data.RowSet;
-import io.ringfire.internal.data.source.Format;
+import io.ringfire.internal.data.source.DataLocation;
 import io.ringfire.internal.datasets.ChunkedData;
 import io.ringfire.internal.datasets.Cifar;
 import io.ringfire.internal.datasets.CifarDownload;
@@ -16,6 +17,8 @@ import io.ringfire.internal.datasets.GeneratedImages;
 import io.ringfire.internal.datasets.RingfireFolder;
 import io.ringfire.internal.datasets.Split;
 import io.ringfire.internal.datasets.Splits;
+import io.ringfire.internal.datasets.arrow.ArrowFiles;
+import io.ringfire.internal.datasets.image.ImageFolder;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.GraphJson;
 import io.ringfire.internal.model.ModelSpec;
@@ -43,16 +46,30 @@ final class SourceFinder {
             return splits(null, GeneratedImages.open());
         }
         Optional<CifarDownload.Archive> archive = CifarDownload.Archive.named(name);
-        Folder location = Folder.at(hadoop, archive.map(SourceFinder::download).orElse(name));
-        Path path = location.path();
-        SourceSplit.Files files = new SourceSplit.Files(path, Format.of(hadoop, path));
-        return switch (files.format()) {
+        Path path = Folder.at(hadoop, archive.map(SourceFinder::download).orElse(name))
+                .path();
+        DataLocation location = DataLocation.of(hadoop, path);
+        return switch (location.format()) {
             case FOLDER -> {
                 RingfireFolder folder = RingfireFolder.open(hadoop, path);
-                yield splits(files, folder.manifest().splits().keySet(), split -> FolderSplit.of(folder, split));
+                yield splits(
+                        folder.manifest().splits().keySet(),
+                        split -> new SourceSplit(location, split, FolderSplit.of(folder, split), null, false));
             }
-            case CIFAR -> splits(files, Cifar.open(hadoop, path));
-            case IMAGES, ARROW, PARQUET -> splits(files, files.format().splitNames(hadoop, path), split -> null);
+            case CIFAR -> splits(location, Cifar.open(hadoop, path));
+            case IMAGE ->
+                splits(
+                        ImageFolder.list(requireNonNull(location.tree()))
+                                .byName()
+                                .keySet(),
+                        split -> new SourceSplit(location, split, null, null, false));
+            case ARROW, PARQUET, CSV, JSON_LINES -> {
+                Map<String, ArrowFiles> tables = location.tables().byName();
+                boolean ours = location.format() == DataLocation.Format.ARROW;
+                yield splits(
+                        tables.keySet(),
+                        split -> new SourceSplit(location, split, null, ours ? null : tables.get(split), false));
+            }
         };
     }
 
@@ -66,18 +83,17 @@ final class SourceFinder {
         return rows;
     }
 
-    private static Map<String, SourceSplit> splits(SourceSplit.@Nullable Files files, ChunkedData data) {
-        return splits(files, data.splits().keySet(), split -> new ChunkedRows(data, split));
+    private static Map<String, SourceSplit> splits(@Nullable DataLocation location, ChunkedData data) {
+        return splits(
+                data.splits().keySet(),
+                split -> new SourceSplit(location, split, new ChunkedRows(data, split), null, false));
     }
 
-    private static Map<String, SourceSplit> splits(
-            SourceSplit.@Nullable Files files, Set<String> names, Function<String, @Nullable RowSet> packed) {
+    private static Map<String, SourceSplit> splits(Set<String> names, Function<String, SourceSplit> source) {
         Map<String, SourceSplit> splits = new LinkedHashMap<>();
         names.stream()
                 .sorted(Comparator.comparing(name -> !name.equals(Split.TRAIN)))
-                .forEach(name -> splits.put(
-                        name.equals(Splits.UNDIVIDED) ? Split.TRAIN : name,
-                        new SourceSplit(files, name, packed.apply(name))));
+                .forEach(name -> splits.put(name.equals(Splits.UNDIVIDED) ? Split.TRAIN : name, source.apply(name)));
         return splits;
     }
 

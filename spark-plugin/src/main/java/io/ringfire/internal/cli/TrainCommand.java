@@ -11,6 +11,7 @@ import io.ringfire.internal.data.RowSet;
 import io.ringfire.internal.datasets.Split;
 import io.ringfire.internal.datasets.Splits;
 import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.model.Checkpoints;
 import io.ringfire.internal.model.ModelSpec;
 import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.progress.FitListener;
@@ -44,7 +45,7 @@ final class TrainCommand implements Callable<Integer> {
             names = "--data",
             paramLabel = "PATH|cifar10|cifar100",
             description =
-                    "A Ringfire folder, CIFAR, Arrow or Parquet files, a folder for each class, or a set to download."
+                    "Images in a folder for each class; Parquet, Arrow, CSV or JSON Lines files; a Ringfire folder; CIFAR; or a glob."
                             + " Default: generated images.")
     private @Nullable String data;
 
@@ -128,8 +129,15 @@ final class TrainCommand implements Callable<Integer> {
         return Console.result(SparkOptions.withSession(conf, spark -> {
             Fit fit = early.orElseGet(() -> {
                 FitChecks.cluster(spark, options);
-                return new Fit(options, reading.read(spark, sources, steps, graph), hadoop);
+                List<String> resumedClasses = resume && folder != null
+                        ? Checkpoints.numbersInTextOrder(Folder.at(hadoop, folder.checkpoints()))
+                        : List.of();
+                return new Fit(
+                        options,
+                        reading.read(spark, sources, steps, graph, point.newHead() ? null : earlier, resumedClasses),
+                        hadoop);
             });
+            SourceSplit.sayNotes(sources.values());
             Fit.Result trained =
                     fit.run(spark, new Subscribers(new ConsoleListener(folder), BuiltInObservers.of(spark), names()));
             if (folder != null) {
@@ -146,7 +154,8 @@ final class TrainCommand implements Callable<Integer> {
         Map<String, SourceSplit> splits = new LinkedHashMap<>();
         splits.put(Split.TRAIN, SourceFinder.only(found, Split.TRAIN, "--data"));
         if (found.size() > 1) {
-            found.forEach((name, source) -> Splits.meaning(name).ifPresent(role -> splits.putIfAbsent(role, source)));
+            found.forEach((name, source) ->
+                    Splits.meaning(name).ifPresent(role -> splits.putIfAbsent(role, source.asOptional())));
         }
         if (validationData != null) {
             splits.put(

@@ -16,12 +16,15 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.spark.TaskContext;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The thread that sends a rank's heartbeats to the driver. It stops the rank if the driver says so, or can no longer be
  * reached.
  */
 final class HeartbeatSender implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(HeartbeatSender.class);
     private static final long MEETING_MILLIS = 25;
     private static final long TICK_MILLIS = 250;
     /** A rank that has not noticed a stop after this many ticks is blocked somewhere, and is interrupted. */
@@ -116,8 +119,30 @@ final class HeartbeatSender implements AutoCloseable {
                         !last && wake.tryAcquire(roster.isDone() ? TICK_MILLIS : MEETING_MILLIS, TimeUnit.MILLISECONDS);
             } while (!last);
         } catch (InterruptedException | RuntimeException | Error e) {
-            stopped.complete("the heartbeat failed: " + e);
+            reportOwnFailure(e);
         }
+    }
+
+    /** The driver would take silence for a lost executor. This beat carries no figures, since they may be the cause. */
+    private void reportOwnFailure(Throwable failure) {
+        try {
+            rankState.fail(Failure.of(
+                    new IllegalStateException("its heartbeat failed: " + failure, failure), task.partitionId()));
+            rankState.dropEvents();
+            send(rankState.beat(launch.run(), task.partitionId(), task.taskAttemptId(), hello, null, false, true));
+        } catch (RuntimeException | Error second) {
+            failure.addSuppressed(second);
+        } finally {
+            LOG.error("The heartbeat failed", failure);
+            stopped.complete("the heartbeat failed: " + failure);
+        }
+    }
+
+    private Heartbeat.Reply send(Heartbeat beat) {
+        return Json.read(
+                new String(driver.ask(Json.write(beat).getBytes(UTF_8), ANSWER), UTF_8),
+                Heartbeat.Reply.class,
+                "the driver's reply");
     }
 
     /** Never once the rank is ending, as its thread may then go on to another task. */
@@ -139,11 +164,11 @@ final class HeartbeatSender implements AutoCloseable {
                 last);
         Heartbeat.Reply reply;
         try {
-            reply = Json.read(
-                    new String(driver.ask(Json.write(beat).getBytes(UTF_8), ANSWER), UTF_8),
-                    Heartbeat.Reply.class,
-                    "the driver's reply");
+            reply = send(beat);
         } catch (RpcException e) {
+            if (e.reason() == RpcException.Reason.HANDLER) {
+                throw e;
+            }
             if (e.reason() != RpcException.Reason.TIMEOUT
                     || sinceAnswer().compareTo(launch.settings().get(Settings.TIMEOUT)) > 0) {
                 stopped.complete("the driver does not answer: " + e.getMessage());

@@ -130,6 +130,10 @@ final class RankState {
         notes.subList(0, beat.notes().size()).clear();
     }
 
+    synchronized void dropEvents() {
+        List.of(steps, epochs, notes).forEach(List::clear);
+    }
+
     /** A long compilation or CPU step shows as CPU time. So does the wait for a hung GPU, which must not count. */
     private void creditBusyTime() {
         long now = System.nanoTime();

@@ -44,7 +44,8 @@ final class Supervisor {
     }
 
     byte[] handle(byte[] request) {
-        Heartbeat beat = Json.read(new String(request, UTF_8), Heartbeat.class, "a heartbeat");
+        Heartbeat beat = Json.readMeasured(
+                Json.parse(new String(request, UTF_8), "a heartbeat"), Heartbeat.class, "a heartbeat");
         BadInputException.require(
                 beat.run().equals(run) && beat.rank() >= 0 && beat.rank() < workers, "a heartbeat of another run");
         return Json.write(accept(beat)).getBytes(UTF_8);

@@ -13,6 +13,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.BiConsumer;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
@@ -79,10 +80,17 @@ public record Folder(FileSystem fs, Path path) {
     }
 
     public Weights readWeights(String name) {
+        return readWeights(name, (tensor, why) -> {
+            throw new BadInputException(child(name) + ": tensor " + tensor + " " + why);
+        });
+    }
+
+    /** A tensor that no network can use goes to {@code unusable}, with the reason. */
+    public Weights readWeights(String name, BiConsumer<String, String> unusable) {
         FileStatus file = Storage.existing(fs, new Path(path, name));
         BadInputException.require(file.isFile(), "%s is a folder, not a safetensors file", file.getPath());
         try (InputStream in = new BufferedInputStream(fs.open(file.getPath()))) {
-            return Safetensors.read(in, file.getLen(), file.getPath().toString());
+            return Safetensors.read(in, file.getLen(), file.getPath().toString(), unusable);
         } catch (IOException e) {
             throw Storage.failure("read", file.getPath(), e);
         }

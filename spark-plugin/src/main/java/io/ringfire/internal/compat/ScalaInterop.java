@@ -4,9 +4,13 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.apache.spark.api.java.JavaRDD;
 import org.jspecify.annotations.Nullable;
+import scala.Function1;
 import scala.collection.Iterator;
+import scala.collection.JavaConverters;
 import scala.reflect.ClassTag;
 import scala.reflect.ClassTag$;
 
@@ -38,6 +42,42 @@ public final class ScalaInterop {
                 .barrier()
                 .mapPartitions(new Unchanged<T>(), false, rdd.classTag())
                 .toJavaRDD();
+    }
+
+    /** A function over a partition that can be sent to tasks. */
+    public interface PartitionFunction extends UnaryOperator<java.util.Iterator<Object>>, Serializable {}
+
+    public static Function1<Iterator<Object>, Iterator<Object>> overPartition(PartitionFunction function) {
+        return new OverPartition(function);
+    }
+
+    /** Lazily, and with no buffer. */
+    public static <A, B> java.util.Iterator<B> map(java.util.Iterator<A> elements, Function<A, B> change) {
+        return new java.util.Iterator<>() {
+            @Override
+            public boolean hasNext() {
+                return elements.hasNext();
+            }
+
+            @Override
+            public B next() {
+                return change.apply(elements.next());
+            }
+        };
+    }
+
+    private static final class OverPartition extends scala.runtime.AbstractFunction1<Iterator<Object>, Iterator<Object>>
+            implements Serializable {
+        private final PartitionFunction function;
+
+        OverPartition(PartitionFunction function) {
+            this.function = function;
+        }
+
+        @Override
+        public Iterator<Object> apply(Iterator<Object> elements) {
+            return JavaConverters.asScalaIterator(function.apply(JavaConverters.asJavaIterator(elements)));
+        }
     }
 
     private static final class Unchanged<T> extends scala.runtime.AbstractFunction1<Iterator<T>, Iterator<T>>

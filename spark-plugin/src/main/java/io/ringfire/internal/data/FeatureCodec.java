@@ -9,6 +9,7 @@ import io.ringfire.internal.datasets.ElementType;
 import io.ringfire.internal.datasets.ImageRule;
 import io.ringfire.internal.datasets.PixelOrder;
 import io.ringfire.internal.datasets.Resize;
+import io.ringfire.internal.datasets.RowLayout;
 import io.ringfire.internal.datasets.image.Channels;
 import io.ringfire.internal.datasets.image.Planes;
 import io.ringfire.internal.graph.Shape;
@@ -17,10 +18,14 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Brings one column's values to the shape that a network takes, with the channels first. */
-public record FeatureCodec(FeatureColumn source, Shape shape, ImageRule rule) implements Serializable {
+/**
+ * Brings one column's values to the shape that a network takes, with the channels first.
+ *
+ * @param deep whether pixels become fp32, on the scale of bytes, so that 16-bit images keep their depth
+ */
+public record FeatureCodec(FeatureColumn source, Shape shape, ImageRule rule, boolean deep) implements Serializable {
     public ElementType type() {
-        return source.elementType();
+        return deep ? ElementType.FLOAT32 : source.elementType();
     }
 
     /** Appends a value, or throws an {@link InvalidRowException} having appended nothing. */
@@ -28,21 +33,30 @@ public record FeatureCodec(FeatureColumn source, Shape shape, ImageRule rule) im
         if (value == null) {
             throw new InvalidRowException("the column '" + source.name() + "' holds a null");
         }
-        target.put(type() == ElementType.UINT8 ? pixels(value) : numbers(value));
+        byte[] values = source.elementType() == ElementType.UINT8 ? pixels(value) : numbers(value);
+        if (values.length < shape.elements() * type().bytes()) {
+            ByteBuffer floats = RowLayout.view(new byte[Float.BYTES * values.length]);
+            for (byte pixel : values) {
+                floats.putFloat(pixel & 255);
+            }
+            target.put(floats.flip());
+        } else {
+            target.put(values);
+        }
     }
 
     private byte[] pixels(Object value) {
         if (!source.looksLikeImage(value)) {
             return raw((byte[]) value);
         }
-        // A PNG's mark is too long to occur by chance, but a JPEG's is not.
-        if (value instanceof byte[] bytes && bytes.length == shape.elements() && bytes[0] == (byte) 0xFF) {
+        // A PNG's mark is too long to occur by chance, but the others' are not.
+        if (value instanceof byte[] bytes && bytes.length == shape.elements() && bytes[0] != (byte) 0x89) {
             if (!isImage(shape)) {
                 return raw(bytes);
             }
             try {
                 return decoded(value);
-            } catch (InvalidRowException notJpeg) {
+            } catch (InvalidRowException noImage) {
                 return raw(bytes);
             }
         }
@@ -63,7 +77,7 @@ public record FeatureCodec(FeatureColumn source, Shape shape, ImageRule rule) im
         if (shown == null) {
             check(
                     bytes.length == shape.elements(),
-                    "the column '%s' has %d values where the shape %s needs %d, and they are no PNG or JPEG",
+                    "the column '%s' has %d values where the shape %s needs %d, and they are no image file",
                     source.name(),
                     bytes.length,
                     shape,
@@ -107,7 +121,7 @@ public record FeatureCodec(FeatureColumn source, Shape shape, ImageRule rule) im
             return planes;
         }
         check(
-                type() == ElementType.UINT8 && isImage(planar) && isImage(shape),
+                source.elementType() == ElementType.UINT8 && isImage(planar) && isImage(shape),
                 "the column '%s' has the shape %s where %s is needed%s",
                 source.name(),
                 shown,
@@ -133,10 +147,10 @@ public record FeatureCodec(FeatureColumn source, Shape shape, ImageRule rule) im
                 image.width(),
                 shape);
         try {
-            return (rule.resize() == Resize.CROP
-                            ? image.cover(shape.height(), shape.width())
-                            : image.resize(shape.height(), shape.width()))
-                    .bytes();
+            Planes fitted = rule.resize() == Resize.CROP
+                    ? image.cover(shape.height(), shape.width())
+                    : image.resize(shape.height(), shape.width());
+            return deep ? fitted.floats() : fitted.bytes();
         } catch (DataException e) {
             throw new InvalidRowException(e.getMessage());
         }
@@ -146,7 +160,7 @@ public record FeatureCodec(FeatureColumn source, Shape shape, ImageRule rule) im
         if (order == PixelOrder.CHW) {
             return values;
         }
-        int size = type().bytes();
+        int size = source.elementType().bytes();
         int channels = planar.channels();
         int pixels = planar.height() * planar.width();
         byte[] planes = new byte[values.length];

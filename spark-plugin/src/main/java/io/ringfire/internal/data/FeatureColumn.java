@@ -31,7 +31,7 @@ public record FeatureColumn(String name, Kind kind, FeatureHints hints) implemen
 
     /** What a column's values are. */
     public enum Kind {
-        /** Raw pixels, or a PNG or JPEG file's bytes. */
+        /** Raw pixels, or an image file's bytes. */
         BYTES,
         /** Hugging Face's struct of a file's bytes and its path. */
         FILE_STRUCT,
@@ -48,7 +48,7 @@ public record FeatureColumn(String name, Kind kind, FeatureHints hints) implemen
                         () -> new BadInputException(
                                 "the feature column '" + field.name() + "' has the type "
                                         + field.dataType().simpleString()
-                                        + "; use raw pixel bytes, PNG or JPEG bytes, image structs, numbers, arrays of numbers or ML vectors"));
+                                        + "; use raw pixel bytes, the bytes of image files, image structs, numbers, arrays of numbers or ML vectors"));
         return new FeatureColumn(field.name(), kind, FeatureHints.of(field));
     }
 
@@ -69,10 +69,15 @@ public record FeatureColumn(String name, Kind kind, FeatureHints hints) implemen
         while (element instanceof ArrayType array) {
             element = array.elementType();
         }
-        if (element instanceof NumericType || type.equals(SQLDataTypes.VectorType())) {
-            return Optional.of(type instanceof NumericType ? Kind.NUMBER : Kind.NUMBERS);
+        if (isNumber(element) || type.equals(SQLDataTypes.VectorType())) {
+            return Optional.of(isNumber(type) ? Kind.NUMBER : Kind.NUMBERS);
         }
         return Optional.empty();
+    }
+
+    /** A boolean counts as 0 or 1. */
+    public static boolean isNumber(DataType type) {
+        return type instanceof NumericType || type.equals(DataTypes.BooleanType);
     }
 
     static boolean has(StructType struct, String name, DataType type) {
@@ -81,7 +86,7 @@ public record FeatureColumn(String name, Kind kind, FeatureHints hints) implemen
     }
 
     /** Pixels stay bytes, and all other numbers become fp32. */
-    ElementType elementType() {
+    public ElementType elementType() {
         return kind == Kind.NUMBERS || kind == Kind.NUMBER ? ElementType.FLOAT32 : ElementType.UINT8;
     }
 

@@ -29,6 +29,7 @@ final class FeatureShapeStats implements Serializable {
 
     private long images;
     private boolean colour;
+    private boolean deep;
     private long raw;
     private int rawBytes;
     private @Nullable String problem;
@@ -42,6 +43,7 @@ final class FeatureShapeStats implements Serializable {
                 ImageSize size = column.imageSize(value);
                 count(List.of(size.height(), size.width()), 1);
                 colour |= !size.grey();
+                deep |= size.deep();
                 images++;
             } else if (value instanceof byte[] bytes) {
                 raw++;
@@ -66,6 +68,7 @@ final class FeatureShapeStats implements Serializable {
         other.shapes.forEach(this::count);
         images += other.images;
         colour |= other.colour;
+        deep |= other.deep;
         raw += other.raw;
         rawBytes = Math.max(rawBytes, other.rawBytes);
         problem = problem == null ? other.problem : problem;
@@ -89,7 +92,7 @@ final class FeatureShapeStats implements Serializable {
         } else if (shape.rank() != 3) {
             order = PixelOrder.CHW;
         }
-        return new FeatureCodec(column, shape, new ImageRule(resize, order));
+        return new FeatureCodec(column, shape, new ImageRule(resize, order), deep);
     }
 
     /** The shape in the metadata, or else the commonest. */

@@ -62,7 +62,7 @@ public final class FolderWriter {
                 name,
                 rows.layout(),
                 first.layout()));
-        Manifest.Builder manifest = Manifest.builder(first.layout()).classNames(first.classNames());
+        Manifest.Builder manifest = Manifest.builder(first.layout()).classNames(RowSet.classesOf(splits.values()));
         splits.forEach((name, rows) ->
                 manifest.split(name, SparkInternals.unwrapping(() -> writeSplit(spark, hadoop, name, rows, target))));
         Manifest built = manifest.build();

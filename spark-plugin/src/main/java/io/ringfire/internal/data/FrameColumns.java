@@ -2,6 +2,7 @@ package io.ringfire.internal.data;
 
 import static io.ringfire.internal.common.BadInputException.require;
 
+import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.datasets.PixelOrder;
 import io.ringfire.internal.datasets.Resize;
 import io.ringfire.internal.graph.Shape;
@@ -13,6 +14,7 @@ import java.util.function.Predicate;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.MetadataBuilder;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
@@ -43,6 +45,8 @@ public record FrameColumns(
 
     /** The column in which the command line keeps each row's place in its source. */
     public static final String POSITION = "_ringfire_position";
+
+    private static final String UNREADABLE = "ringfire.unreadable";
 
     /**
      * How values become rows.
@@ -92,7 +96,29 @@ public record FrameColumns(
                 "there is no column '%s'; the columns are %s",
                 name,
                 names);
-        return schema.apply(name);
+        StructField field = schema.apply(name);
+        if (field.metadata().contains(UNREADABLE)) {
+            throw new BadInputException(field.metadata().getString(UNREADABLE));
+        }
+        return field;
+    }
+
+    /** Stands in for a column that cannot be read. It fails a run only if that asks for it. */
+    public static Column unreadable(String name, String why) {
+        return functions
+                .lit(null)
+                .as(
+                        name,
+                        new MetadataBuilder()
+                                .putString(UNREADABLE, "the column '" + name + "' " + why)
+                                .build());
+    }
+
+    /** Joins columns of numbers into one array, which remembers their names. */
+    public static Column assemble(List<String> names, String as) {
+        return functions
+                .array(names.stream().map(name -> quoted(name).cast("double")).toArray(Column[]::new))
+                .as(as, new FeatureHints(null, PixelOrder.UNKNOWN, null, names).toMetadata());
     }
 
     /** The column of exactly that name, dots and all. */
@@ -139,10 +165,15 @@ public record FrameColumns(
     private static String only(String what, List<String> candidates, StructType schema, String remedy) {
         require(
                 !candidates.isEmpty(),
-                "none of the columns %s looks like %s; name one with %s",
+                "none of the columns %s looks like %s; name one with %s%s",
                 names(schema, field -> true),
                 what,
-                remedy);
+                remedy,
+                Arrays.stream(schema.fields())
+                        .filter(field -> field.metadata().contains(UNREADABLE))
+                        .map(field -> ". Also, " + field.metadata().getString(UNREADABLE))
+                        .findFirst()
+                        .orElse(""));
         require(
                 candidates.size() == 1,
                 "the column of %s is ambiguous, as it could be any of %s; name it with %s",

@@ -5,6 +5,8 @@ import static io.ringfire.internal.data.FrameColumns.field;
 import static io.ringfire.internal.data.FrameColumns.quoted;
 
 import io.ringfire.internal.common.BadInputException;
+import io.ringfire.internal.common.Resources;
+import io.ringfire.internal.common.Threads;
 import io.ringfire.internal.compat.InterruptibleRows;
 import io.ringfire.internal.datasets.Column;
 import io.ringfire.internal.datasets.PackedRow;
@@ -22,13 +24,14 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.StructField;
+import org.apache.spark.storage.StorageLevel;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The rows of a DataFrame: those to train on, or those held out. The DataFrame is read once more to count them, and
- * twice if invalid rows are skipped.
+ * The rows of a DataFrame: those to train on, or those held out. The DataFrame is computed once, and kept on the executors'
+ * disks until {@link #release}, so that a column which is not deterministic has the same values in every pass.
  */
 public final class FrameRows implements RowSet {
     private static final Logger LOG = LoggerFactory.getLogger(FrameRows.class);
@@ -54,19 +57,33 @@ public final class FrameRows implements RowSet {
         return split(frame, columns, "");
     }
 
-    /** Messages put {@code where} after a row's number. */
+    /** Messages put {@code where} after a row's number. It is empty for held-out data that may lack labels, and does. */
     public static Map<String, RowSet> split(Dataset<?> frame, FrameColumns columns, String where) {
         columns.check(frame.schema());
-        JavaRDD<Row> source = select(frame, columns);
+        JavaRDD<Row> source = select(frame, columns).persist(StorageLevel.DISK_ONLY());
+        Resources cache = new Resources();
+        cache.own(() -> release(source));
+        return cache.closeOnFailure(() -> split(frame, source, columns, where));
+    }
+
+    private static Map<String, RowSet> split(
+            Dataset<?> frame, JavaRDD<Row> source, FrameColumns columns, String where) {
         List<FeatureColumn> features = columns.features().values().stream()
                 .map(name -> FeatureColumn.of(field(frame.schema(), name)))
                 .toList();
         StructField label = field(frame.schema(), columns.label());
-        FrameStats stats = FrameStats.ofAll(source, features);
+        Labels labels = columns.labels();
+        FrameStats.LabelCounter counter =
+                new FrameStats.LabelCounter(labels.numeric() ? null : new LabelNames(label), labels.classes());
+        FrameStats stats = FrameStats.ofAll(source, features, counter);
+        if (stats.labelled == 0 && labels.heldOut() != null && labels.heldOut().mayBeAbsent()) {
+            release(source);
+            return Map.of();
+        }
         requireRows(stats, columns);
         RowPacker packer = packer(columns, features, label, stats, where);
         if (packer.skipInvalid()) {
-            stats = FrameStats.ofValid(source, stats.starts, packer);
+            stats = FrameStats.ofValid(source, stats.starts, packer, counter);
             requireRows(stats, columns);
             packer = packer.with(stats.labelPacker(columns.labels(), label));
             if (stats.invalid > 0) {
@@ -125,7 +142,12 @@ public final class FrameRows implements RowSet {
                     .codec(features.get(index), columns.shapes().get(name), columns.reading());
             codecs.add(codec);
             stored.add(new Column(
-                    name, Column.Role.FEATURE, codec.type(), codec.shape().sizes(), codec.rule()));
+                    name,
+                    Column.Role.FEATURE,
+                    codec.type(),
+                    codec.shape().sizes(),
+                    codec.rule(),
+                    codec.source().hints().parts()));
         }
         LabelPacker labels = stats.labelPacker(columns.labels(), label);
         stored.add(labels.column(columns.storedLabel()));
@@ -158,6 +180,22 @@ public final class FrameRows implements RowSet {
     @Override
     public long rows() {
         return rows;
+    }
+
+    @Override
+    public Map<String, Integer> renamed() {
+        return packer.label() instanceof LabelCodec classes ? classes.renamed() : Map.of();
+    }
+
+    @Override
+    public void release() {
+        release(source);
+    }
+
+    private static void release(JavaRDD<Row> cached) {
+        if (!cached.context().isStopped()) {
+            Threads.despiteInterrupt(() -> cached.unpersist(false));
+        }
     }
 
     /** All are counted with the training rows. */

@@ -10,11 +10,10 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
 
@@ -30,15 +29,18 @@ final class FrameStats implements Serializable {
     long training;
     long heldOut;
     long invalid;
+    long labelled;
 
     @Nullable
     String firstProblem;
 
     private final HashSet<String> names = new HashSet<>();
-    private int largestLabel;
 
     /** For labels that are arrays or vectors, how many rows have each length. */
     private final TreeMap<Integer, Long> labelLengths = new TreeMap<>();
+
+    /** {@code classes} is null for numbers to predict. */
+    record LabelCounter(@Nullable LabelNames classes, List<String> given) implements Serializable {}
 
     private FrameStats(int featureColumns) {
         for (int i = 0; i < featureColumns; i++) {
@@ -47,11 +49,11 @@ final class FrameStats implements Serializable {
     }
 
     /** Counts all rows, and looks at their shapes. */
-    static FrameStats ofAll(JavaRDD<Row> source, List<FeatureColumn> columns) {
+    static FrameStats ofAll(JavaRDD<Row> source, List<FeatureColumn> columns, LabelCounter labels) {
         return sum(columns.size(), source.mapPartitions(partition -> {
             FrameStats stats = new FrameStats(columns.size());
             partition.forEachRemaining(row -> {
-                stats.count(row);
+                stats.count(row, labels);
                 for (int i = 0; i < columns.size(); i++) {
                     stats.features.get(i).add(columns.get(i), row.get(RowPacker.FEATURES + i));
                 }
@@ -61,24 +63,24 @@ final class FrameStats implements Serializable {
     }
 
     /** Counts the rows that can be packed, so that the others leave no trace, not even a class. */
-    static FrameStats ofValid(JavaRDD<Row> source, List<Long> starts, RowPacker packer) {
+    static FrameStats ofValid(JavaRDD<Row> source, List<Long> starts, RowPacker packer, LabelCounter labels) {
         return sum(
                 0,
                 source.mapPartitionsWithIndex(
                         (index, partition) -> {
                             FrameStats stats = new FrameStats(0);
                             for (long position = starts.get(index); partition.hasNext(); position++) {
-                                stats.countIfValid(partition.next(), position, packer);
+                                stats.countIfValid(partition.next(), position, packer, labels);
                             }
                             return List.of(stats).iterator();
                         },
                         false));
     }
 
-    private void countIfValid(Row row, long position, RowPacker packer) {
+    private void countIfValid(Row row, long position, RowPacker packer, LabelCounter labels) {
         try {
             packer.pack(row, position);
-            count(row);
+            count(row, labels);
         } catch (InvalidRowException e) {
             if (invalid++ == 0) {
                 firstProblem = packer.describe(row, position, e);
@@ -86,18 +88,18 @@ final class FrameStats implements Serializable {
         }
     }
 
-    private void count(Row row) {
+    private void count(Row row, LabelCounter labels) {
         if (RowPacker.isHeldOut(row)) {
             heldOut++;
         } else {
             training++;
         }
         Object label = row.get(RowPacker.LABEL);
-        if (label instanceof String name) {
-            addName(name);
-        } else if (label instanceof Number || label instanceof Boolean) {
-            largestLabel = Math.max(largestLabel, LabelCodec.number(label));
-        } else if (label != null) {
+        LabelNames classes = labels.classes();
+        labelled += (classes == null ? label == null : classes.isMissing(label, labels.given())) ? 0 : 1;
+        if (classes != null) {
+            Optional.ofNullable(classes.of(label)).ifPresent(this::addName);
+        } else if (label != null && !(label instanceof Number)) {
             labelLengths.merge(Numbers.length(label), 1L, Long::sum);
         }
     }
@@ -120,7 +122,7 @@ final class FrameStats implements Serializable {
             total.firstProblem = total.firstProblem == null ? part.firstProblem : total.firstProblem;
             part.names.forEach(total::addName);
             part.labelLengths.forEach((length, rows) -> total.labelLengths.merge(length, rows, Long::sum));
-            total.largestLabel = Math.max(total.largestLabel, part.largestLabel);
+            total.labelled += part.labelled;
             for (int i = 0; i < featureColumns; i++) {
                 total.features.get(i).merge(part.features.get(i));
             }
@@ -131,7 +133,7 @@ final class FrameStats implements Serializable {
     /** A regressor's vectors have the commonest length. */
     LabelPacker labelPacker(Labels labels, StructField label) {
         if (!labels.numeric()) {
-            return new LabelCodec(label.name(), classes(labels.classes(), label));
+            return LabelCodec.of(label, labels, names);
         }
         if (!NumberLabels.isVector(label)) {
             return new NumberLabels(label.name(), Shape.of());
@@ -143,20 +145,5 @@ final class FrameStats implements Serializable {
                         .orElseThrow(() -> new BadInputException(
                                 "the label column '" + label.name() + "' holds only nulls and empty arrays"))
                         .getKey()));
-    }
-
-    /** The given classes; or else sorted strings, the names in the metadata, or the numbers up to the largest. */
-    private List<String> classes(List<String> given, StructField label) {
-        if (!given.isEmpty()) {
-            return given;
-        }
-        if (label.dataType() instanceof StringType) {
-            return names.stream().sorted().toList();
-        }
-        if (label.dataType().equals(DataTypes.BooleanType)) {
-            return List.of("false", "true");
-        }
-        List<String> indexed = LabelCodec.namesInMetadata(label);
-        return indexed.isEmpty() ? LabelCodec.numerals(Math.max(2, largestLabel + 1)) : indexed;
     }
 }

@@ -9,6 +9,7 @@ import io.ringfire.internal.datasets.ImageRule;
 import io.ringfire.internal.datasets.RowLayout;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Shape;
+import io.ringfire.internal.model.ModelSpec;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -69,6 +70,15 @@ public final class Inputs {
         return match(graph, layout).entrySet().stream()
                 .collect(Collectors.toMap(
                         Map.Entry::getKey, input -> input.getValue().rule()));
+    }
+
+    public static Map<String, ModelSpec.Origin> origins(Graph graph, RowLayout layout) {
+        return match(graph, layout).entrySet().stream()
+                .collect(Collectors.toMap(
+                        Map.Entry::getKey,
+                        input -> new ModelSpec.Origin(
+                                input.getValue().type() == ElementType.UINT8,
+                                input.getValue().parts())));
     }
 
     public static DataType type(Column column) {

@@ -60,6 +60,10 @@ final class Numbers {
             target.putFloat(number.floatValue());
             return;
         }
+        if (value instanceof Boolean flag) {
+            target.putFloat(flag ? 1 : 0);
+            return;
+        }
         if (value == null) {
             throw new InvalidRowException("the column '" + column + "' holds a null");
         }

@@ -95,7 +95,7 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
             unfinished.renameTo(folder.child(name));
         }
         // Later names can only be damaged ones that a resumed run has skipped, so they do not count among those kept.
-        List<String> earlier = newestFirst().stream()
+        List<String> earlier = newestFirst(folder).stream()
                 .filter(other -> other.compareTo(name) <= 0)
                 .toList();
         earlier.stream().skip(KEPT).forEach(old -> folder.child(old).delete());
@@ -111,7 +111,7 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
     /** The newest checkpoint that is whole; it warns of each newer one. Throws if there are some, but none is whole. */
     public Optional<Snapshot> newest() {
         requireOwn();
-        List<String> names = newestFirst();
+        List<String> names = newestFirst(folder);
         for (String name : names) {
             Folder checkpoint = folder.child(name);
             Optional<State> state = verified(checkpoint);
@@ -154,7 +154,7 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
                     index.sha256().equals(Digests.of(Json.compactField(text, "state"))),
                     "%s fails its checksum",
                     INDEX_FILE);
-            State state = Json.read(index.state(), State.class, what);
+            State state = Json.readMeasured(index.state(), State.class, what);
             state.files()
                     .forEach((file, digest) -> BadInputException.require(
                             digest.equals(digestOf(checkpoint, file)), "%s fails its checksum", file));
@@ -188,7 +188,29 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
         }
     }
 
-    private List<String> newestFirst() {
+    /**
+     * The classes of the run in a folder, if they are numbers in the order of text, as in 1, 10, 2; else none. Numbered
+     * image folders had that order in model format 1, and a run can resume only in its own.
+     */
+    public static List<String> numbersInTextOrder(Folder folder) {
+        for (String name : newestFirst(folder)) {
+            try {
+                List<String> classes = TrainedModel.readSpec(folder.child(name)).classes();
+                boolean numbers = classes.stream().allMatch(each -> each.matches("\\d{1,9}"));
+                return numbers
+                                && !classes.equals(classes.stream()
+                                        .sorted(Comparator.comparing(Integer::valueOf))
+                                        .toList())
+                        ? classes
+                        : List.of();
+            } catch (BadInputException | DataException e) {
+                // Resuming reports a damaged checkpoint, and takes the one before it.
+            }
+        }
+        return List.of();
+    }
+
+    private static List<String> newestFirst(Folder folder) {
         return folder.names().stream()
                 .filter(name -> name.matches("step-\\d{9}"))
                 .sorted(Comparator.reverseOrder())

@@ -3,6 +3,7 @@ package io.ringfire.internal.model;
 import static io.ringfire.internal.common.BadInputException.require;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNullElseGet;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.ringfire.internal.common.BadInputException;
@@ -27,16 +28,27 @@ import org.jspecify.annotations.Nullable;
  * All of a model but its weights: the contents of {@code model.json}.
  *
  * @param uncropped for each input that is the centre of a larger image, that image's shape
+ * @param origins what each input's training values were
  */
 public record ModelSpec(
         Graph graph,
         Task task,
         Map<String, Scaling> scaling,
         Map<String, ImageRule> rules,
-        Map<String, Shape> uncropped)
+        Map<String, Shape> uncropped,
+        Map<String, Origin> origins)
         implements Serializable {
     private static final String FORMAT = "ringfire-model";
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
+
+    /** Whether an input was trained on pixel bytes, and the columns that it was assembled from, if any. */
+    public record Origin(boolean pixelBytes, List<String> assembledFrom) implements Serializable {
+        /** For weights that came with no data, and for version 1. Only pixels from 0 to 255 are scaled down this far. */
+        static Origin guess(Shape shape, Scaling scaling) {
+            return new Origin(
+                    shape.rank() == 3 && scaling.deviation().stream().allMatch(deviation -> deviation > 2), List.of());
+        }
+    }
 
     private enum TaskKind {
         CLASSIFICATION,
@@ -68,7 +80,8 @@ public record ModelSpec(
             ChannelOrder channelOrder,
             @MayBeAbsent @Nullable PixelOrder pixelOrder,
             List<Double> mean,
-            List<Double> deviation) {}
+            List<Double> deviation,
+            @MayBeAbsent @Nullable Origin origin) {}
 
     private record Document(
             String format,
@@ -85,6 +98,21 @@ public record ModelSpec(
         scaling = Map.copyOf(scaling);
         rules = Map.copyOf(rules);
         uncropped = Map.copyOf(uncropped);
+        origins = Map.copyOf(origins);
+    }
+
+    public ModelSpec(
+            Graph graph,
+            Task task,
+            Map<String, Scaling> scaling,
+            Map<String, ImageRule> rules,
+            Map<String, Shape> uncropped) {
+        this(graph, task, scaling, rules, uncropped, Map.of());
+    }
+
+    public Origin origin(String input) {
+        return requireNonNullElseGet(
+                origins.get(input), () -> Origin.guess(graph.shape(input), requireNonNull(scaling.get(input))));
     }
 
     /** One that crops nothing. */
@@ -133,7 +161,8 @@ public record ModelSpec(
                 ChannelOrder.RGB,
                 rule.pixelOrder() == PixelOrder.CHW ? null : rule.pixelOrder(),
                 values.mean(),
-                values.deviation());
+                values.deviation(),
+                origins.get(name));
     }
 
     private StoredLoss loss() {
@@ -152,7 +181,9 @@ public record ModelSpec(
         Map<String, Shape> uncropped = new HashMap<>();
         Map<String, Scaling> scaling = new HashMap<>();
         Map<String, ImageRule> rules = new HashMap<>();
+        Map<String, Origin> origins = new HashMap<>();
         for (Input input : document.inputs()) {
+            Optional.ofNullable(input.origin()).ifPresent(origin -> origins.put(input.name(), origin));
             require(
                     input.mean().size() == input.shape().channels(),
                     "%s needs a mean for each channel of '%s'",
@@ -175,7 +206,7 @@ public record ModelSpec(
                 task.outputs(),
                 task instanceof Task.Regression ? "numbers to predict" : "classes",
                 output);
-        ModelSpec spec = new ModelSpec(graph, task, scaling, rules, uncropped);
+        ModelSpec spec = new ModelSpec(graph, task, scaling, rules, uncropped, origins);
         // Throws unless each input can be cut from its image.
         ImageCrops.of(graph, spec::readShape, false);
         return spec;

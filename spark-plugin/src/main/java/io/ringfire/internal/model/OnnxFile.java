@@ -6,24 +6,43 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.common.Protobuf;
 import io.ringfire.internal.compat.Folder;
+import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.onnx.OnnxExport;
 import io.ringfire.internal.onnx.OnnxGraph;
+import io.ringfire.internal.weights.TrainedNetwork;
 import java.io.BufferedOutputStream;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 
 /** A model as one ONNX file. Its metadata has the class names, and how to prepare each input. */
 public record OnnxFile(OnnxGraph graph, Map<String, String> metadata) {
     public static OnnxFile of(TrainedModel model) {
+        return of(model, Map.of(), true);
+    }
+
+    /** With layers as further outputs, by their names in the file; or without {@code predictions}, as the only ones. */
+    public static OnnxFile of(TrainedModel model, Map<String, String> layers, boolean predictions) {
         ModelSpec spec = model.spec();
         ObjectNode document = Json.parse(spec.toJson(), TrainedModel.SPEC_FILE);
         Map<String, String> metadata = new HashMap<>();
         metadata.put("inputs", Json.write(document.get("inputs")));
+        Map<String, String> nodes = new LinkedHashMap<>();
+        layers.forEach((name, layer) -> nodes.put(name, spec.graph().resolve(layer)));
+        if (!predictions && !layers.isEmpty()) {
+            return new OnnxFile(OnnxExport.layers(model.forScoring(), nodes), metadata);
+        }
+        Map<String, String> outputs = new LinkedHashMap<>(spec.graph().outputs());
+        nodes.forEach(outputs::putIfAbsent);
+        Graph graph =
+                new Graph(spec.graph().nodes(), outputs, List.of(), spec.graph().views());
+        TrainedNetwork network = new TrainedNetwork(graph, model.weights(), spec.scaling());
         if (spec.task() instanceof Task.Regression regression) {
-            return new OnnxFile(OnnxExport.regressor(model.forScoring(), regression.labels()), metadata);
+            return new OnnxFile(OnnxExport.regressor(network, regression.labels()), metadata);
         }
         metadata.put("classes", Json.write(spec.classes()));
-        return new OnnxFile(OnnxExport.classifier(model.forScoring()), metadata);
+        return new OnnxFile(OnnxExport.classifier(network), metadata);
     }
 
     /** Refuses a folder, and unless {@code overwrite} a file that exists. {@code remedy} says how to ask for that. */

@@ -25,6 +25,7 @@ public record RunIdentity(Map<String, String> facts) implements Serializable {
     private static final String START = "starting weights";
     private static final String VALIDATION = "validation data";
     private static final String STOPPING = "early stopping";
+    private static final String RECOMPUTE = "recomputeBatchNorm";
     private static final String NONE = "none";
 
     public RunIdentity {
@@ -44,6 +45,10 @@ public record RunIdentity(Map<String, String> facts) implements Serializable {
         facts.put("batch size", Integer.toString(spec.batchSize()));
         facts.put("batch-norm group size", Integer.toString(spec.batching().normGroupSize()));
         facts.put("dropLast", Boolean.toString(spec.batching().dropLast()));
+        // Only where it is on, so that runs from before it keep their identity.
+        if (spec.recomputesStatistics()) {
+            facts.put(RECOMPUTE, "true");
+        }
         Stopping stopping = spec.stopping();
         facts.put(STOPPING, stopping.patience() > 0 || stopping.keepBest() ? Json.write(stopping) : NONE);
         facts.put("seed", Long.toString(spec.seed()));
@@ -66,13 +71,15 @@ public record RunIdentity(Map<String, String> facts) implements Serializable {
         // Scaling follows from the data, so naming it too would only distract.
         boolean sameData = Objects.equals(facts.get(DATA), stored.facts.get(DATA));
         List<String> differences = new ArrayList<>();
-        stored.facts.forEach((fact, value) -> {
+        Map<String, String> before = new TreeMap<>(stored.facts);
+        facts.keySet().stream().filter(RECOMPUTE::equals).forEach(fact -> before.putIfAbsent(fact, "false"));
+        before.forEach((fact, value) -> {
             if (!value.equals(facts.get(fact)) && (sameData || !fact.equals("scaling"))) {
                 differences.add(
                         switch (fact) {
                             case DATA, START, VALIDATION -> "other " + fact;
                             case NETWORK -> "another network";
-                            default -> "the " + fact + " " + value + " and not " + facts.get(fact);
+                            default -> "the " + fact + " " + value + " and not " + facts.getOrDefault(fact, "false");
                         });
             }
         });

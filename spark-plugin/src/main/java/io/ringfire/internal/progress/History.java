@@ -23,6 +23,7 @@ final class History {
     private int plannedEpochs;
     private long stepsPerEpoch;
     private long step;
+    private int keptEpoch;
 
     History(Map<String, String> params) {
         this.params = new LinkedHashMap<>(params);
@@ -55,6 +56,10 @@ final class History {
         ranks = now;
     }
 
+    synchronized void keep(int epoch) {
+        keptEpoch = epoch;
+    }
+
     synchronized void end(RunRecord.State how, String why) {
         state = how;
         problem = why;
@@ -73,6 +78,7 @@ final class History {
                 step,
                 curve.points(),
                 List.copyOf(epochs),
-                ranks);
+                ranks,
+                keptEpoch);
     }
 }

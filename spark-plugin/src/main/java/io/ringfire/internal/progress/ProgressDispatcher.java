@@ -86,7 +86,8 @@ public final class ProgressDispatcher implements AutoCloseable {
     }
 
     /** Marks the fit as finished, and returns its final state. */
-    public RunRecord finish() {
+    public RunRecord finish(int keptEpoch) {
+        history.keep(keptEpoch);
         history.end(RunRecord.State.FINISHED, "");
         return history.now();
     }

@@ -5,6 +5,7 @@ import io.ringfire.internal.train.run.EpochResult;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * A fit as it stood at one moment.
@@ -12,6 +13,7 @@ import java.util.Map;
  * @param problem why it failed, or else empty
  * @param seconds since it began, staging and validation included
  * @param plannedEpochs 0, like {@code stepsPerEpoch}, until the workers have met
+ * @param keptEpoch the epoch whose weights the model has, if the fit has finished and kept its best; else 0
  */
 public record RunRecord(
         String id,
@@ -24,7 +26,8 @@ public record RunRecord(
         long step,
         List<Curve.Point> curve,
         List<EpochResult> epochs,
-        List<RankFigures> ranks)
+        List<RankFigures> ranks,
+        int keptEpoch)
         implements Serializable {
     /** What a fit is doing, or how it ended. */
     public enum State {
@@ -41,5 +44,12 @@ public record RunRecord(
 
     public long plannedSteps() {
         return plannedEpochs * stepsPerEpoch;
+    }
+
+    /** The epoch whose figures are the model's: the one that was kept, or else the last. */
+    public Optional<EpochResult> modelsEpoch() {
+        return epochs.isEmpty()
+                ? Optional.empty()
+                : Optional.of(epochs.get((keptEpoch > 0 ? keptEpoch : epochs.size()) - 1));
     }
 }

@@ -4,44 +4,37 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.ringfire.internal.cluster.DeviceRequest;
-import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.compat.Catalyst;
 import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.data.FeatureCodec;
 import io.ringfire.internal.data.FeatureColumn;
+import io.ringfire.internal.data.FeatureHints;
 import io.ringfire.internal.data.FrameColumns;
 import io.ringfire.internal.data.Inputs;
-import io.ringfire.internal.data.InvalidRowException;
 import io.ringfire.internal.datasets.ImageRule;
 import io.ringfire.internal.datasets.PixelOrder;
 import io.ringfire.internal.datasets.Resize;
 import io.ringfire.internal.model.ModelSpec;
-import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import org.apache.spark.TaskContext;
-import org.apache.spark.api.java.function.MapPartitionsFunction;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
+import org.apache.spark.sql.expressions.UserDefinedFunction;
 import org.apache.spark.sql.functions;
-import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.util.TaskCompletionListener;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Adds a model's predictions to a DataFrame, and passes its columns through. */
 public final class FrameScoring {
-    private static final Logger LOG = LoggerFactory.getLogger(FrameScoring.class);
+    private static final String SCORES = "_ringfire_scores";
 
     /** The columns that scoring can add. */
     public enum Output {
@@ -74,15 +67,20 @@ public final class FrameScoring {
         Map<String, FeatureCodec> codecs = new HashMap<>();
         for (String input : model.graph().inputsOf(outputs.nodes(model.graph()))) {
             ImageRule trained = requireNonNull(model.rules().get(input));
+            FeatureColumn column = FeatureColumn.of(
+                    FrameColumns.field(schema, requireNonNull(reading.columns().get(input))));
+            FeatureHints.requireSameOrder(
+                    model.origin(input).assembledFrom(), column.hints().parts());
+            ImageRule rule = new ImageRule(
+                    requireNonNullElse(reading.resize(), trained.resize()),
+                    requireNonNullElse(reading.pixelOrder(), trained.pixelOrder()));
             codecs.put(
                     input,
                     new FeatureCodec(
-                            FeatureColumn.of(FrameColumns.field(
-                                    schema, requireNonNull(reading.columns().get(input)))),
+                            column,
                             model.readShape(input),
-                            new ImageRule(
-                                    requireNonNullElse(reading.resize(), trained.resize()),
-                                    requireNonNullElse(reading.pixelOrder(), trained.pixelOrder()))));
+                            rule,
+                            !model.origin(input).pixelBytes()));
         }
         return codecs;
     }
@@ -105,101 +103,43 @@ public final class FrameScoring {
                 request,
                 batchSize,
                 Settings.of(frame.sparkSession()));
-        StructType input = frame.schema();
-        boolean skip = reading.skipInvalid();
-        StructType schema = outputs.addTo(input, model.spec());
-        return withMetadata(
-                frame.mapPartitions(
-                        (MapPartitionsFunction<Row, Row>) partition -> {
-                            Rows rows = new Rows(input, codecs, outputs, model.spec(), skip);
-                            TaskContext.get().addTaskCompletionListener((TaskCompletionListener) task -> rows.report());
-                            return scoring.run(partition, rows);
-                        },
-                        Encoders.row(schema)),
-                schema);
-    }
-
-    /** An encoder drops the columns' metadata. They are addressed by position, since names may repeat. */
-    private static Dataset<Row> withMetadata(Dataset<Row> frame, StructType schema) {
-        StructField[] fields = schema.fields();
-        return frame.toDF(
-                        IntStream.range(0, fields.length).mapToObj(i -> "c" + i).toArray(String[]::new))
-                .select(IntStream.range(0, fields.length)
-                        .mapToObj(i -> functions.col("c" + i).as(fields[i].name(), fields[i].metadata()))
-                        .toArray(Column[]::new));
-    }
-
-    /** The rows of one partition. */
-    private static final class Rows implements Scoring.Items<Row, Row> {
-        private final StructType schema;
-        private final Map<String, FeatureCodec> codecs;
-        private final Outputs outputs;
-        private final ModelSpec model;
-        private final boolean skipInvalid;
-        private long skipped;
-        private String firstSkipped = "";
-
-        Rows(
-                StructType schema,
-                Map<String, FeatureCodec> codecs,
-                Outputs outputs,
-                ModelSpec model,
-                boolean skipInvalid) {
-            this.schema = schema;
-            this.codecs = codecs;
-            this.outputs = outputs;
-            this.model = model;
-            this.skipInvalid = skipInvalid;
+        StructType all = frame.schema();
+        StructType schema = outputs.addTo(all, model.spec(), reading.skipInvalid());
+        List<String> needed = Stream.concat(
+                        codecs.values().stream().map(codec -> codec.source().name()),
+                        Stream.of(
+                                FrameColumns.POSITION,
+                                FrameColumns.hasPaths(all) ? FeatureColumn.PATH : FrameColumns.POSITION))
+                .filter(List.of(all.fieldNames())::contains)
+                .distinct()
+                .toList();
+        RowScorer scorer = new RowScorer(
+                scoring,
+                DataTypes.createStructType(needed.stream().map(all::apply).toList()),
+                codecs,
+                outputs,
+                reading.skipInvalid());
+        boolean drops = reading.skipInvalid() && !outputs.keepsInvalid();
+        UserDefinedFunction function = functions.udf(scorer, scorer.result()).withName(RowScorer.NAME);
+        function = drops ? function : function.asNonNullable();
+        Dataset<Row> rows = frame;
+        // Spark would evaluate a function of local rows on the driver, which may have no GPU. These two stop it.
+        if (Catalyst.list(frame.queryExecution().analyzed(), "collectLeaves", Object.class).stream()
+                .allMatch(LocalRelation.class::isInstance)) {
+            rows = frame.coalesce(Integer.MAX_VALUE);
+            function = function.asNondeterministic();
         }
-
-        @Override
-        public void pack(Row row, String input, ByteBuffer target) {
-            FeatureCodec codec = requireNonNull(codecs.get(input));
-            CentreCrop.pack(
-                    codec,
-                    row.get(schema.fieldIndex(codec.source().name())),
-                    model.graph().shape(input),
-                    target);
-        }
-
-        @Override
-        public Row result(Row row, List<double[]> values) {
-            return extend(row, outputs.values(values, model));
-        }
-
-        @Override
-        public Optional<Row> invalid(Row row, long position, InvalidRowException problem) {
-            if (outputs.keepsInvalid()) {
-                return Optional.of(extend(row, outputs.valuesOfInvalid(problem.getMessage())));
-            }
-            String message = describe(row, position) + ": " + problem.getMessage();
-            if (!skipInvalid) {
-                throw new BadInputException(message, problem);
-            }
-            if (skipped++ == 0) {
-                firstSkipped = message;
-            }
-            return Optional.empty();
-        }
-
-        private Row extend(Row row, List<@Nullable Object> added) {
-            Object[] values = new Object[row.length() + added.size()];
-            Arrays.setAll(values, i -> i < row.length() ? row.get(i) : added.get(i - row.length()));
-            return RowFactory.create(values);
-        }
-
-        private String describe(Row row, long position) {
-            String place = List.of(schema.fieldNames()).contains(FrameColumns.POSITION)
-                    ? "row " + row.get(schema.fieldIndex(FrameColumns.POSITION))
-                    : "row " + position + " of partition " + TaskContext.getPartitionId();
-            Object path = FrameColumns.hasPaths(schema) ? row.get(schema.fieldIndex(FeatureColumn.PATH)) : null;
-            return path == null ? place : place + " (" + path + ")";
-        }
-
-        void report() {
-            if (skipped > 0) {
-                LOG.warn("Skipped {} rows of this partition as invalid. The first is {}", skipped, firstSkipped);
-            }
-        }
+        Catalyst.addLastRule(frame.sparkSession(), BatchScoringRule.INSTANCE);
+        rows = rows.select(
+                functions.col("*"),
+                function.apply(functions.struct(
+                                needed.stream().map(FrameColumns::quoted).toArray(Column[]::new)))
+                        .as(SCORES));
+        Stream<Column> added = Arrays.stream(schema.fields())
+                .skip(all.size())
+                .map(field -> functions.col(SCORES).getField(field.name()).as(field.name(), field.metadata()));
+        return (drops ? rows.where(functions.col(SCORES).isNotNull()) : rows)
+                .select(Stream.concat(Stream.of(functions.col("*")), added).toArray(Column[]::new))
+                .drop(SCORES);
     }
 }

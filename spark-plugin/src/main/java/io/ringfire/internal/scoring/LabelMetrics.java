@@ -12,14 +12,10 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
-import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.functions;
-import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
@@ -28,36 +24,25 @@ import org.jspecify.annotations.Nullable;
 final class LabelMetrics {
     private LabelMetrics() {}
 
-    /** Each row's class by name, or its numbers; null if the data has no labels, or has other classes than the model. */
-    static Column of(StructType schema, @Nullable String labelColumn, ModelSpec model) {
-        Column unknown = functions.expr("cast(null as string)");
-        StructField label = Optional.ofNullable(labelColumn)
-                .or(() -> FrameColumns.evidentLabel(schema))
+    /** The column of labels: the given one or an evident one, if its type suits the model. */
+    static Optional<String> labelOf(StructType schema, @Nullable String given, ModelSpec model) {
+        Labels kind = model.task() instanceof Task.Regression ? Labels.NUMBERS : Labels.classes(List.of());
+        return Optional.ofNullable(given)
                 .map(name -> FrameColumns.field(schema, name))
-                .orElse(null);
-        if (model.task() instanceof Task.Regression) {
-            return label != null && Labels.NUMBERS.supports(label) ? FrameColumns.quoted(label.name()) : unknown;
-        }
-        if (label == null || !LabelCodec.isSupported(label)) {
-            return unknown;
-        }
-        if (!(label.dataType() instanceof NumericType)) {
-            return FrameColumns.quoted(label.name()).cast("string");
-        }
-        List<String> classes = model.classes();
-        List<String> names = LabelCodec.namesInMetadata(label);
-        if (!names.isEmpty() && Set.copyOf(classes).containsAll(names)) {
-            return LabelCodec.nameOf(label.name(), names);
-        }
-        return names.isEmpty() || LabelCodec.areNumerals(classes) ? LabelCodec.nameOf(label.name(), classes) : unknown;
+                .or(() -> FrameColumns.evidentLabel(schema).map(schema::apply))
+                .filter(kind::supports)
+                .map(StructField::name);
     }
 
-    /** The task's metrics over rows of a prediction and a label; empty if any label is missing. */
+    /** The task's metrics over rows of a prediction and a label; empty if any label is missing, or none is of a known class. */
     static Map<String, Double> metrics(Dataset<Row> pairs, Task task) {
+        LabelCodec classes = task instanceof Task.Classification known
+                ? LabelCodec.of(pairs, pairs.columns()[1], known.classes())
+                : null;
         double[] sums = InterruptibleRows.rows(pairs)
-                .map(pair -> terms(pair, task))
+                .map(pair -> classes == null ? terms(pair, (Task.Regression) task) : terms(pair, classes))
                 .fold(new double[3], (a, b) -> new double[] {a[0] + b[0], a[1] + b[1], a[2] + b[2]});
-        if (!(sums[0] > 0)) {
+        if (!(sums[0] > 0) || (classes != null && sums[2] == 0)) {
             return Map.of();
         }
         return task instanceof Task.Regression
@@ -66,24 +51,28 @@ final class LabelMetrics {
     }
 
     /** A count, which is NaN without a label, and the sums of the metrics. */
-    private static double[] terms(Row pair, Task task) {
-        if (!(task instanceof Task.Regression regression)) {
-            return new double[] {pair.isNullAt(1) ? Double.NaN : 1, pair.get(0).equals(pair.get(1)) ? 1 : 0, 0};
-        }
+    private static double[] terms(Row pair, LabelCodec classes) {
+        int label = classes.indexOf(pair.get(1));
+        return new double[] {
+            classes.isMissing(pair.get(1)) ? Double.NaN : 1, label == pair.getDouble(0) ? 1 : 0, label < 0 ? 0 : 1
+        };
+    }
+
+    private static double[] terms(Row pair, Task.Regression regression) {
         double[] guess = pair.get(0) instanceof org.apache.spark.ml.linalg.Vector vector
                 ? vector.toArray()
                 : new double[] {pair.getDouble(0)};
         try {
-            double[] labelMetrics = new NumberLabels(FrameColumns.LABEL, regression.labelShape()).values(pair.get(1));
+            double[] labels = new NumberLabels(FrameColumns.LABEL, regression.labelShape()).values(pair.get(1));
             double[] errors = IntStream.range(0, guess.length)
-                    .mapToDouble(i -> Math.abs(guess[i] - labelMetrics[i]))
+                    .mapToDouble(i -> Math.abs(guess[i] - labels[i]))
                     .toArray();
             return new double[] {
                 errors.length,
                 Arrays.stream(errors).map(error -> error * error).sum(),
                 Arrays.stream(errors).sum()
             };
-        } catch (InvalidRowException noTruth) {
+        } catch (InvalidRowException noLabel) {
             return new double[] {Double.NaN, 0, 0};
         }
     }

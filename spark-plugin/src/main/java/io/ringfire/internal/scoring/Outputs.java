@@ -10,6 +10,7 @@ import io.ringfire.internal.model.Task;
 import io.ringfire.internal.scoring.FrameScoring.Output;
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,8 +31,10 @@ import org.jspecify.annotations.Nullable;
  * The columns that scoring adds: the predictions, then layers' values, then the error.
  *
  * @param layers for each column, in order, the layer or block whose values it gets
+ * @param thresholds one for each class, or none
  */
-public record Outputs(Map<Output, String> columns, Map<String, String> layers) implements Serializable {
+public record Outputs(Map<Output, String> columns, Map<String, String> layers, List<Double> thresholds)
+        implements Serializable {
     public static Outputs of(Map<Output, String> columns, List<String> layers, List<String> layerColumns) {
         require(
                 layers.size() == layerColumns.size(),
@@ -45,7 +48,22 @@ public record Outputs(Map<Output, String> columns, Map<String, String> layers) i
                     "each output layer needs a column of its own, but they are %s",
                     layerColumns);
         }
-        return new Outputs(new TreeMap<>(columns), named);
+        return new Outputs(new TreeMap<>(columns), named, List.of());
+    }
+
+    /** The prediction is then the class with the largest probability over its threshold, as in Spark's own classifiers. */
+    public Outputs withThresholds(double[] values) {
+        require(
+                Arrays.stream(values).allMatch(value -> value >= 0)
+                        && Arrays.stream(values).filter(value -> value == 0).count() <= 1,
+                "thresholds must be above 0, except that one may be 0, but they are %s",
+                Arrays.toString(values));
+        return new Outputs(columns, layers, Arrays.stream(values).boxed().toList());
+    }
+
+    /** Whether there is a column of predictions, and not only of layers. */
+    public boolean predicts() {
+        return !predictions().isEmpty();
     }
 
     boolean keepsInvalid() {
@@ -68,14 +86,20 @@ public record Outputs(Map<Output, String> columns, Map<String, String> layers) i
                 .toList();
     }
 
-    /** The schema with these columns after it. */
-    public StructType addTo(StructType input, ModelSpec model) {
+    /** The schema with these columns after it. Where rows may be skipped, Spark takes the columns for nullable. */
+    public StructType addTo(StructType input, ModelSpec model, boolean skipInvalid) {
+        require(
+                thresholds.isEmpty() || thresholds.size() == model.classes().size(),
+                "there are %d thresholds for %d classes; give one for each",
+                thresholds.size(),
+                model.classes().size());
         Graph graph = model.graph();
         BiFunction<String, String, StructField> vector = (name, layer) ->
                 new AttributeGroup(name, graph.shape(graph.resolve(layer)).elements()).toStructField();
         boolean isVector = model.task() instanceof Task.Regression regression && !regression.isScalar();
         return addTo(
                 input,
+                skipInvalid,
                 isVector,
                 model.classes(),
                 name -> vector.apply(name, layers.getOrDefault(name, graph.trainedOutput())));
@@ -83,11 +107,15 @@ public record Outputs(Map<Output, String> columns, Map<String, String> layers) i
 
     /** The same, while sizes and classes are not known yet. */
     public StructType addBeforeFit(StructType input, boolean vectorPrediction) {
-        return addTo(input, vectorPrediction, List.of(), name -> new AttributeGroup(name).toStructField());
+        return addTo(input, false, vectorPrediction, List.of(), name -> new AttributeGroup(name).toStructField());
     }
 
     private StructType addTo(
-            StructType input, boolean vectorPrediction, List<String> classes, Function<String, StructField> vector) {
+            StructType input,
+            boolean nullable,
+            boolean vectorPrediction,
+            List<String> classes,
+            Function<String, StructField> vector) {
         List<StructField> fields = new ArrayList<>();
         for (Output output : predictions()) {
             String name = requireNonNull(columns.get(output));
@@ -110,7 +138,7 @@ public record Outputs(Map<Output, String> columns, Map<String, String> layers) i
                     !List.of(schema.fieldNames()).contains(field.name()),
                     "the column '%s' exists already; drop it, or give the output another name",
                     field.name());
-            schema = schema.add(field.name(), field.dataType(), keepsInvalid(), field.metadata());
+            schema = schema.add(field.name(), field.dataType(), nullable || keepsInvalid(), field.metadata());
         }
         return schema;
     }
@@ -130,15 +158,15 @@ public record Outputs(Map<Output, String> columns, Map<String, String> layers) i
         return values;
     }
 
-    private static Object value(Output output, double[] trained, ModelSpec model) {
+    private Object value(Output output, double[] trained, ModelSpec model) {
         if (model.task() instanceof Task.Regression regression) {
             double[] numbers = regression.inUnits(trained);
             return regression.isScalar() ? numbers[0] : Vectors.dense(numbers);
         }
         Prediction prediction = new Prediction(trained);
         return switch (output) {
-            case PREDICTION -> (double) prediction.best();
-            case PREDICTED_LABEL -> model.classes().get(prediction.best());
+            case PREDICTION -> (double) prediction.best(thresholds);
+            case PREDICTED_LABEL -> model.classes().get(prediction.best(thresholds));
             case PROBABILITY -> Vectors.dense(prediction.probabilities());
             case RAW_PREDICTION, ERROR -> Vectors.dense(prediction.logits());
         };

@@ -1,6 +1,8 @@
 package io.ringfire.internal.scoring;
 
 import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /** A classifier's output for one row. */
 public final class Prediction {
@@ -21,6 +23,20 @@ public final class Prediction {
             best = logits[i] > logits[best] ? i : best;
         }
         return best;
+    }
+
+    /** The first class with the largest probability over its threshold, if there are any. */
+    int best(List<Double> thresholds) {
+        if (thresholds.isEmpty()) {
+            return best();
+        }
+        double[] probabilities = probabilities();
+        return new Prediction(IntStream.range(0, logits.length)
+                        .mapToDouble(i -> thresholds.get(i) == 0
+                                ? Double.POSITIVE_INFINITY
+                                : probabilities[i] / thresholds.get(i))
+                        .toArray())
+                .best();
     }
 
     public double[] probabilities() {

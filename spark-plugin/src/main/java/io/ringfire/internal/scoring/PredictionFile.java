@@ -6,6 +6,7 @@ import static org.apache.spark.sql.functions.col;
 import io.ringfire.internal.cluster.DeviceRequest;
 import io.ringfire.internal.compat.Folder;
 import io.ringfire.internal.compat.ParquetOutput;
+import io.ringfire.internal.compat.ScalaInterop;
 import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.internal.data.FeatureColumn;
 import io.ringfire.internal.data.FrameColumns;
@@ -21,12 +22,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.Spliterator;
-import java.util.Spliterators;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import java.util.stream.StreamSupport;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -51,7 +49,7 @@ public record PredictionFile(
         int batchSize) {
     private static final String OURS = "_ringfire_";
     private static final String ID = OURS + "id";
-    private static final String TRUTH = OURS + "truth";
+    private static final String LABEL = OURS + "label";
     private static final String ERROR = OURS + Output.ERROR;
     private static final long PARTITION_NUMBERS = 1 << 21;
 
@@ -67,7 +65,9 @@ public record PredictionFile(
         Dataset<Row> scored = score(
                         frame,
                         FrameColumns.quoted(id).cast(textIds ? "string" : "long"),
-                        LabelMetrics.of(frame.schema(), label, model.spec()))
+                        LabelMetrics.labelOf(frame.schema(), label, model.spec())
+                                .map(FrameColumns::quoted)
+                                .orElseGet(() -> functions.expr("cast(null as string)")))
                 .persist(StorageLevel.DISK_ONLY());
         return SparkInternals.unwrapping(() -> {
             Totals totals = totals(scored);
@@ -84,10 +84,7 @@ public record PredictionFile(
                     .toLocalIterator();
             List<FileField> written = List.copyOf(fields.values());
             StructType schema = FileField.schema(written);
-            Iterator<Row> flat = StreamSupport.stream(
-                            Spliterators.spliteratorUnknownSize(rows, Spliterator.ORDERED), false)
-                    .map(row -> FileField.flatten(written, row))
-                    .iterator();
+            Iterator<Row> flat = ScalaInterop.map(rows, row -> FileField.flatten(written, row));
             if (file.path().getName().toLowerCase(Locale.ROOT).endsWith(".parquet")) {
                 ParquetOutput.write(frame.sparkSession(), schema, flat, file);
             } else {
@@ -136,7 +133,7 @@ public record PredictionFile(
                 new FileField("p", DataTypes.FloatType, model.spec().classes().size())));
     }
 
-    private Dataset<Row> score(Dataset<Row> frame, Column id, Column labelMetrics) {
+    private Dataset<Row> score(Dataset<Row> frame, Column id, Column label) {
         Map<Output, String> added = new EnumMap<>(Output.class);
         predictions().keySet().forEach(output -> added.put(output, OURS + output));
         // Rows to skip are kept at first, to count them.
@@ -148,13 +145,14 @@ public record PredictionFile(
                 layers,
                 IntStream.range(0, layers.size()).mapToObj(i -> OURS + i).toList());
         Set<String> needed = new LinkedHashSet<>();
-        FrameScoring.codecs(frame.schema(), model.spec(), reading, outputs)
-                .values()
-                .forEach(codec -> needed.add(codec.source().name()));
+        FrameScoring.codecs(frame.schema(), model.spec(), reading, outputs).forEach((input, codec) -> {
+            needed.add(codec.source().name());
+            new PixelRange(model).checkFirstRows(frame, input, codec);
+        });
         if (FrameColumns.hasPaths(frame.schema())) {
             needed.add(FeatureColumn.PATH);
         }
-        List<Column> columns = new ArrayList<>(List.of(id.as(ID), labelMetrics.as(TRUTH), col(POSITION)));
+        List<Column> columns = new ArrayList<>(List.of(id.as(ID), label.as(LABEL), col(POSITION)));
         needed.forEach(name -> columns.add(FrameColumns.quoted(name)));
         Dataset<Row> scored = FrameScoring.transform(
                         frame.select(columns.toArray(Column[]::new)), model, reading, outputs, request, batchSize)
@@ -166,12 +164,12 @@ public record PredictionFile(
         Row counts = scored.agg(functions.count(col(POSITION)), functions.count(col(ERROR)))
                 .head();
         Task task = model.spec().task();
-        Output guess = task instanceof Task.Regression ? Output.PREDICTION : Output.PREDICTED_LABEL;
         return new Totals(
                 counts.getLong(0) - counts.getLong(1),
                 counts.getLong(1),
                 layers.isEmpty()
-                        ? LabelMetrics.metrics(scored.where(col(ERROR).isNull()).select(OURS + guess, TRUTH), task)
+                        ? LabelMetrics.metrics(
+                                scored.where(col(ERROR).isNull()).select(OURS + Output.PREDICTION, LABEL), task)
                         : Map.of());
     }
 }

@@ -67,9 +67,8 @@ public record Scoring(
         if (!partition.hasNext()) {
             return Collections.emptyIterator();
         }
-        TaskContext task = TaskContext.get();
         DeviceOffer offer = Devices.offer(request, "", settings);
-        Device device = chooseDevice(task, offer);
+        Device device = chooseDevice(offer);
         int rows = batchSize > 0
                 ? batchSize
                 : ScoringBatch.rows(
@@ -78,12 +77,30 @@ public record Scoring(
                         device,
                         SparkEnv.get().conf(),
                         offer.gpus().size());
-        int threads = settings.get(Settings.CPU_THREADS) > 0 ? settings.get(Settings.CPU_THREADS) : task.cpus();
-        ScorerPool.Lease scorer = ScorerPool.borrow(
+        ScorerPool.Lease scorer = borrow(device, rows);
+        TaskContext.get().addTaskCompletionListener((TaskCompletionListener) ended -> scorer.close());
+        return batches(partition, items, scorer, rows);
+    }
+
+    /** One item alone, in a task or on the driver. */
+    <T, R> R runOne(T item, Items<T, R> items) {
+        try (ScorerPool.Lease scorer = borrow(chooseDevice(Devices.offer(request, "", settings)), 1)) {
+            return batches(List.of(item).iterator(), items, scorer, 1).next();
+        }
+    }
+
+    private ScorerPool.Lease borrow(Device device, int rows) {
+        TaskContext task = TaskContext.get();
+        int threads = settings.get(Settings.CPU_THREADS) > 0
+                ? settings.get(Settings.CPU_THREADS)
+                : task == null ? 1 : task.cpus();
+        return ScorerPool.borrow(
                 new ScorerPool.Key(model.id(), nodes, inputTypes, device, rows),
                 model,
                 () -> Devices.open(device, threads, settings));
-        task.addTaskCompletionListener((TaskCompletionListener) ended -> scorer.close());
+    }
+
+    private <T, R> Iterator<R> batches(Iterator<T> partition, Items<T, R> items, ScorerPool.Lease scorer, int rows) {
         Map<String, ByteBuffer> buffers = new HashMap<>();
         inputTypes.forEach((input, type) -> buffers.put(
                 input,
@@ -147,13 +164,14 @@ public record Scoring(
     }
 
     /** Without a GPU from Spark, tasks spread over the visible ones by partition. */
-    private Device chooseDevice(TaskContext task, DeviceOffer offer) {
+    private Device chooseDevice(DeviceOffer offer) {
         List<Gpu> gpus = offer.gpus().isEmpty()
                 ? List.of()
-                : List.of(offer.gpus().get(task.partitionId() % offer.gpus().size()));
+                : List.of(offer.gpus()
+                        .get(TaskContext.getPartitionId() % offer.gpus().size()));
         DeviceRequest.Choice choice =
                 request.choose(List.of(new DeviceOffer(offer.host(), gpus, offer.assigned(), offer.whyNone())), true);
-        if (task.partitionId() == 0 && !choice.reason().isEmpty()) {
+        if (TaskContext.getPartitionId() == 0 && !choice.reason().isEmpty()) {
             LOG.info("Scoring on the {}{}", choice.devices().get(0), choice.note());
         }
         return choice.devices().get(0);

@@ -69,7 +69,7 @@ public final class Fit {
         this.options = options;
         this.splits = splits;
         train = requireNonNull(splits.get(Split.TRAIN));
-        network = ResolvedNetwork.of(options, train);
+        network = ResolvedNetwork.of(options, train, RowSet.classesOf(splits.values()));
         stages = Cuts.of(
                 network.graph(), options.cutting().stages(), options.cutting().after());
         unscaledSpec().placement(0, options.workers(), stages.count());
@@ -77,6 +77,7 @@ public final class Fit {
         options.learning().stopping().requireData(splits.keySet());
         initial =
                 StartingWeights.of(options.start(), network, options.learning().seed(), hadoop);
+        FitChecks.sameColumns(initial.earlier(), network.graph(), train);
         scalings = new ScalingChooser(options.learning().scaling(), initial.earlier());
         scalings.requireFit(network.graph(), train.layout());
     }
@@ -111,6 +112,7 @@ public final class Fit {
             Folder folder = reserveCheckpoints(spark, resources);
             // Stage.
             RunSpec run = stage(resources.own(new StagingFolder(spark, settings)));
+            DataSummary.check(run, SparkInternals.hadoop(spark).value());
             if (!initial.note().isEmpty()) {
                 LOG.info("{}", initial.note());
             }
@@ -130,12 +132,22 @@ public final class Fit {
         heldOut.forEach(FitChecks::someWeight);
         FolderSplit rows = requireNonNull(heldOut.remove(Split.TRAIN));
         Graph graph = network.graph();
-        Task task = scalings.withLabels(network.task(), rows, options.start().newHead());
+        Task task = scalings.withLabels(
+                network,
+                options.learning().loss().labelScaling(),
+                rows,
+                options.start().newHead());
         TrainingSpec spec = options.learning().spec(graph, task, scalings.ofInputs(graph, rows));
         FolderSplit validation = heldOut.get(Split.VALIDATION);
         return new RunSpec(
                 spec,
-                new ModelSpec(graph, task, spec.scaling(), Inputs.rules(graph, rows.layout()), network.uncropped()),
+                new ModelSpec(
+                        graph,
+                        task,
+                        spec.scaling(),
+                        Inputs.rules(graph, rows.layout()),
+                        network.uncropped(),
+                        Inputs.origins(graph, rows.layout())),
                 RunIdentity.of(spec, rows.split().fingerprint())
                         .with(
                                 initial.digest(),
@@ -155,7 +167,8 @@ public final class Fit {
                     "Training has diverged in its last step; lower the learning rate. " + e.getMessage(), e);
         }
         explainEnd(run, end.progress());
-        RunRecord record = progress.finish();
+        RunRecord record = progress.finish(
+                run.spec().stopping().keepBest() ? options.learning().bestEpoch(end.progress()) : 0);
         TimeSpent.of(record.ranks()).ifPresent(time -> LOG.info("{}", time.describe()));
         return new Result(
                 new TrainedModel(run.model(), end.weights()),

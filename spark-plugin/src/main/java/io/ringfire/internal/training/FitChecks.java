@@ -7,18 +7,22 @@ import io.ringfire.internal.compat.Folder;
 import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.internal.cuda.CudaBackend;
+import io.ringfire.internal.data.FeatureHints;
 import io.ringfire.internal.data.FolderSplit;
 import io.ringfire.internal.data.Inputs;
 import io.ringfire.internal.data.RowSet;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.graph.Stages;
+import io.ringfire.internal.model.ModelSpec;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.train.MemoryFootprint;
 import io.ringfire.internal.train.run.TrainingSpec;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Map;
 import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -77,7 +81,7 @@ public final class FitChecks {
                 own.values(),
                 trained.values());
         require(
-                rows.classNames().equals(train.classNames()),
+                Collections.indexOfSubList(rows.classNames(), train.classNames()) == 0,
                 "the %s data has other classes than the training data: %d of them against %d",
                 name,
                 rows.classNames().size(),
@@ -88,6 +92,14 @@ public final class FitChecks {
                 name,
                 labelType(rows),
                 labelType(train));
+    }
+
+    static void sameColumns(@Nullable ModelSpec earlier, Graph graph, RowSet train) {
+        Inputs.match(graph, train.layout()).forEach((input, column) -> {
+            if (earlier != null && earlier.origins().containsKey(input)) {
+                FeatureHints.requireSameOrder(earlier.origin(input).assembledFrom(), column.parts());
+            }
+        });
     }
 
     private static String labelType(RowSet rows) {

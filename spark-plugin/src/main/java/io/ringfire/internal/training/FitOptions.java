@@ -59,6 +59,7 @@ public record FitOptions(
             int microBatches,
             int normGroupSize,
             boolean dropLast,
+            boolean recomputeBatchNorm,
             Stopping stopping,
             long seed) {
         public Learning {
@@ -73,7 +74,7 @@ public record FitOptions(
                     loss.objective(task),
                     new TrainingSpec.Descent(optimizer, schedule, learningRate, maxGradientNorm),
                     augmentation,
-                    new TrainingSpec.Batching(batchSize, microBatches, normGroupSize, dropLast),
+                    new TrainingSpec.Batching(batchSize, microBatches, normGroupSize, dropLast, recomputeBatchNorm),
                     epochs,
                     stopping,
                     seed);

@@ -25,14 +25,14 @@ import java.util.Map;
  * @param read each input's shape before any crop
  */
 record ResolvedNetwork(Graph graph, Task task, Map<String, Shape> read) {
-    static ResolvedNetwork of(FitOptions options, RowSet train) {
+    static ResolvedNetwork of(FitOptions options, RowSet train, List<String> classes) {
         Loss loss = options.learning().loss();
-        Task asked = task(loss, train);
+        Task asked = task(loss, train, classes);
         Map<String, Shape> stored = Inputs.shapes(options.network(), train.layout());
         Map<String, Shape> shapes = cropped(stored, options.learning().cropSize());
         Graph graph = options.network().complete(shapes, asked.outputs());
         // Classes that are only numbers may go on past the largest label, up to the size of the network's output.
-        boolean extensible = !loss.isRegression() && LabelCodec.areNumerals(train.classNames());
+        boolean extensible = !loss.isRegression() && LabelCodec.areNumerals(classes);
         StartingPoint start = options.start();
         int outputs = graph.shape(graph.trainedOutput()).elements();
         boolean padded = extensible && outputs > asked.outputs() && !start.newHead();
@@ -55,7 +55,7 @@ record ResolvedNetwork(Graph graph, Task task, Map<String, Shape> read) {
         return larger;
     }
 
-    private static Task task(Loss loss, RowSet train) {
+    private static Task task(Loss loss, RowSet train, List<String> classes) {
         if (!loss.isRegression()) {
             require(
                     Labels.classes(List.of()).areThoseOf(train),
@@ -63,7 +63,7 @@ record ResolvedNetwork(Graph graph, Task task, Map<String, Shape> read) {
                     Labels.NUMBERS.areThoseOf(train)
                             ? "; to predict its numbers, use NetworkRegressor or --task regression"
                             : "");
-            return new Task.Classification(train.classNames(), loss.labelSmoothing());
+            return new Task.Classification(classes, loss.labelSmoothing());
         }
         require(Labels.NUMBERS.areThoseOf(train), "the training data has no numbers to predict");
         Column label = train.layout().label().orElseThrow();

@@ -9,14 +9,20 @@ import io.ringfire.internal.data.Inputs;
 import io.ringfire.internal.datasets.Column;
 import io.ringfire.internal.datasets.ColumnStatistics;
 import io.ringfire.internal.datasets.ElementType;
+import io.ringfire.internal.datasets.PixelOrder;
 import io.ringfire.internal.datasets.RowLayout;
+import io.ringfire.internal.graph.ActivationOp;
 import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.L2NormalizeOp;
+import io.ringfire.internal.graph.Node;
 import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.model.ModelSpec;
 import io.ringfire.internal.model.Task;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Chooses how inputs and labels are standardised.
@@ -25,6 +31,8 @@ import org.jspecify.annotations.Nullable;
  * @param earlier the model that the fit starts from
  */
 record ScalingChooser(String asked, @Nullable ModelSpec earlier) {
+    private static final Logger LOG = LoggerFactory.getLogger(ScalingChooser.class);
+
     /** Makes the checks that need no statistics. */
     void requireFit(Graph graph, RowLayout layout) {
         Map<String, Column> inputs = Inputs.match(graph, layout);
@@ -69,14 +77,36 @@ record ScalingChooser(String asked, @Nullable ModelSpec earlier) {
     }
 
     /** A head that is kept goes on predicting in the units that it has learned. */
-    Task withLabels(Task task, FolderSplit rows, boolean newHead) {
+    Task withLabels(ResolvedNetwork network, @Nullable String labelScaling, FolderSplit rows, boolean newHead) {
+        Task task = network.task();
         if (!(task instanceof Task.Regression asIs)) {
             return task;
         }
-        Scaling labels = !newHead && earlier != null && earlier.task() instanceof Task.Regression before
-                ? before.labels()
+        boolean auto = Loss.AUTO.equals(labelScaling);
+        if (auto && !newHead && earlier != null && earlier.task() instanceof Task.Regression before) {
+            return new Task.Regression(asIs.labelShape(), asIs.huberDelta(), before.labels());
+        }
+        boolean bounded = isBounded(network.graph(), network.graph().trainedOutput());
+        if (bounded && auto) {
+            LOG.info("The labels are not standardised, since the network's last layer has a limited range");
+        }
+        Scaling labels = "none".equals(labelScaling) || (auto && bounded)
+                ? asIs.labels()
                 : standard(rows.layout().label().orElseThrow(), rows);
         return new Task.Regression(asIs.labelShape(), asIs.huberDelta(), labels);
+    }
+
+    /** Whether only layers without weights lie between a node and an activation or normalisation that limits its values. */
+    private static boolean isBounded(Graph graph, String name) {
+        Node node = graph.nodes().stream()
+                .filter(each -> each.name().equals(name))
+                .findFirst()
+                .orElseThrow();
+        return node.op() instanceof ActivationOp
+                || node.op() instanceof L2NormalizeOp
+                || (!node.inputs().isEmpty()
+                        && graph.parameters(node).isEmpty()
+                        && node.inputs().stream().allMatch(input -> isBounded(graph, input)));
     }
 
     /** Takes pixel bytes to [-1, 1]. */
@@ -85,7 +115,10 @@ record ScalingChooser(String asked, @Nullable ModelSpec earlier) {
     }
 
     private static boolean isColour(Column column) {
-        return column.type() == ElementType.UINT8 && column.shape().size() == 3 && column.channels() == 3;
+        // Colour floats of no stated order can only have come from 16-bit image files.
+        return (column.type() == ElementType.UINT8 || column.rule().pixelOrder() == PixelOrder.UNKNOWN)
+                && column.shape().size() == 3
+                && column.channels() == 3;
     }
 
     /** A constant has nothing to divide by. */

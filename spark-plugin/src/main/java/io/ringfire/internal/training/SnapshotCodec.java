@@ -27,7 +27,8 @@ final class SnapshotCodec {
                 Safetensors.fromBytes(parts[0]),
                 Safetensors.fromBytes(parts[1]),
                 Safetensors.fromBytes(parts[2]),
-                Json.read(new String(parts[3], UTF_8), Progress.class, "the progress"));
+                Json.readMeasured(
+                        Json.parse(new String(parts[3], UTF_8), "the progress"), Progress.class, "the progress"));
     }
 
     /** A run's end, with its {@code Trainer.secondsSinceReady} after the last evaluation. */

@@ -1,6 +1,7 @@
 package io.ringfire.internal.training;
 
 import static io.ringfire.internal.common.BadInputException.require;
+import static io.ringfire.internal.data.LabelCodec.some;
 
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.compat.Folder;
@@ -17,7 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.function.Supplier;
 import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +30,6 @@ import org.jspecify.annotations.Nullable;
  * @param note says what was loaded and what is fresh; empty if all is fresh
  */
 record StartingWeights(Weights weights, @Nullable ModelSpec earlier, List<String> fresh, String note) {
-    private static final int NAMES_IN_A_NOTE = 6;
     private static final String NEW_HEAD = "setNewHead or --new-head";
 
     static StartingWeights of(StartingPoint start, ResolvedNetwork network, long seed, Configuration hadoop) {
@@ -49,15 +49,15 @@ record StartingWeights(Weights weights, @Nullable ModelSpec earlier, List<String
 
     private static StartingWeights fromFiles(StartingPoint start, Graph graph, Weights fresh, Configuration hadoop) {
         Set<String> anew = start.newHead() ? Head.tensors(graph) : Set.of();
-        Map<String, Weights> files = new HashMap<>();
+        Map<String, Map<String, Supplier<TensorData>>> files = new HashMap<>();
         Map<String, TensorData> loaded = new HashMap<>();
         for (WeightSource source : start.files()) {
             Folder file = Folder.at(hadoop, source.path());
-            Map<String, TensorData> offered = source.place(
-                    files.computeIfAbsent(
-                            source.path(),
-                            path -> file.parent().readWeights(file.path().getName())),
-                    fresh.tensors().keySet());
+            Map<String, TensorData> offered = new LinkedHashMap<>();
+            source.place(
+                            files.computeIfAbsent(source.path(), path -> WeightFiles.read(file)),
+                            fresh.tensors().keySet())
+                    .forEach((name, tensor) -> offered.put(name, tensor.get()));
             offered.keySet().removeAll(anew);
             Map<String, TensorData> whole = new LinkedHashMap<>(fresh.tensors());
             whole.keySet().removeIf(name -> source.covers(name) && !anew.contains(name));
@@ -175,11 +175,5 @@ record StartingWeights(Weights weights, @Nullable ModelSpec earlier, List<String
                 others,
                 "Starting from " + loaded.size() + " tensors of the initial " + (earlier == null ? "weights" : "model")
                         + more + (others.isEmpty() ? "" : "; fresh: " + some(others)));
-    }
-
-    static String some(List<String> names) {
-        int more = names.size() - NAMES_IN_A_NOTE;
-        return names.stream().limit(NAMES_IN_A_NOTE).collect(Collectors.joining(", "))
-                + (more > 0 ? " and " + more + " more" : "");
     }
 }

@@ -68,7 +68,7 @@ public record WeightImport(
         require(
                 loaded.fresh().isEmpty(),
                 "an import needs every tensor, but no file is for %s",
-                StartingWeights.some(loaded.fresh()));
+                LabelCodec.some(loaded.fresh()));
         ImageRule rule = new ImageRule(
                 requireNonNullElse(steps.resize(), Resize.STRETCH),
                 requireNonNullElse(steps.pixelOrder(), PixelOrder.UNKNOWN));

@@ -3,8 +3,6 @@ package io.ringfire.internal.training;
 import static io.ringfire.internal.common.BadInputException.require;
 
 import io.ringfire.internal.graph.Node;
-import io.ringfire.internal.weights.TensorData;
-import io.ringfire.internal.weights.Weights;
 import java.io.Serializable;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,8 +35,8 @@ public record WeightSource(String path, List<Rename> renames, List<String> skipp
     }
 
     /** The file's tensors under the network's names. A name that matches nothing is a slip, and is refused. */
-    Map<String, TensorData> place(Weights file, Set<String> network) {
-        Map<String, TensorData> tensors = file.tensors();
+    <T> Map<String, T> place(Map<String, T> file, Set<String> network) {
+        Map<String, T> tensors = file;
         for (Rename rename : renames) {
             require(
                     tensors.keySet().stream().anyMatch(key -> isUnder(key, rename.from())),
@@ -46,7 +44,7 @@ public record WeightSource(String path, List<Rename> renames, List<String> skipp
                     rename.from(),
                     path,
                     firstParts(tensors.keySet()));
-            Map<String, TensorData> renamed = new LinkedHashMap<>();
+            Map<String, T> renamed = new LinkedHashMap<>();
             tensors.forEach((key, tensor) -> require(
                     renamed.put(rename.apply(key), tensor) == null,
                     "renaming '%s' gives two tensors of %s the name %s",
@@ -61,7 +59,7 @@ public record WeightSource(String path, List<Rename> renames, List<String> skipp
                 path,
                 block,
                 firstParts(network));
-        Map<String, TensorData> placed = new LinkedHashMap<>();
+        Map<String, T> placed = new LinkedHashMap<>();
         tensors.forEach((key, tensor) -> placed.put(join(block, key), tensor));
         for (String name : skipped) {
             require(

@@ -56,7 +56,26 @@ final class Bilinear {
                 down.columns(between, -top * columns, target.bytes(), out, columns);
             }
         }
+        if (source.deep != null) {
+            target.deep = down.transposed(across.transposed(source.deep, source.width()), source.height());
+        }
         return target;
+    }
+
+    /** Resamples each line of that length, without rounding, and returns the lines as columns. */
+    private float[] transposed(float[] in, int length) {
+        int lines = in.length / length;
+        float[] out = new float[Planes.pixels("a partly resized image", first.length, lines)];
+        for (int line = 0; line < lines; line++) {
+            for (int i = 0; i < first.length; i++) {
+                double sum = 0;
+                for (int k = 0; k < weights[i].length; k++) {
+                    sum += (double) in[line * length + first[i] + k] * weights[i][k];
+                }
+                out[i * lines + line] = (float) (sum / (1 << FRACTION_BITS));
+            }
+        }
+        return out;
     }
 
     private void rows(byte[] in, int inStart, int inWidth, byte[] out, int outStart, int rows) {

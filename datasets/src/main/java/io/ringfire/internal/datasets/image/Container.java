@@ -15,13 +15,23 @@ import javax.imageio.spi.ImageReaderSpi;
  * An image file split into its segments or chunks. The JDK's decoder gets only those that hold pixel data. So it
  * applies no gamma or colour profile, and bad metadata cannot make it fail.
  */
-abstract sealed class Container permits Png, Jpeg {
+abstract sealed class Container permits Png, Jpeg, ImageIoFile {
     final Orientation orientation = new Orientation();
     final ByteArrayOutputStream essentials = new ByteArrayOutputStream();
     int height;
     int width;
 
     abstract boolean grey();
+
+    /** Whether it is grey with 16 bits. */
+    boolean deep() {
+        return false;
+    }
+
+    ImageSize size() {
+        ImageSize upright = orientation.upright(height, width, grey());
+        return new ImageSize(upright.height(), upright.width(), grey(), deep());
+    }
 
     /** Checks that the file is whole, and decodes {@link #essentials}. */
     abstract Raster samples(ImageReader reader) throws IOException;

@@ -5,31 +5,23 @@ import io.ringfire.internal.datasets.FileTree;
 import io.ringfire.internal.datasets.Splits;
 import io.ringfire.internal.datasets.Storage;
 import java.io.Serializable;
-import java.util.ArrayList;
-import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
-import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
-import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 
 /**
  * One split of a tree with a folder for each class, in the order of torchvision's {@code ImageFolder}.
  *
- * @param classNames sorted, over all the splits, so that a label means the same in each
+ * @param classNames those of all the splits, so that a label means the same in each; empty if the images have no labels
  * @param files by class, then by name
  */
 public record ImageFolder(List<String> classNames, List<ImageFile> files) implements Serializable {
     /** The longest image file that is read. */
     public static final int MAX_FILE_BYTES = 256 << 20;
-
-    /** Formats that cannot be decoded are listed too, so that they are reported and not lost. */
-    private static final Pattern IMAGE =
-            Pattern.compile("(?is).*\\.(png|jpe?g|jpe|jfif|bmp|gif|tiff?|webp|p[pg]m|heic|avif)");
 
     /** An image, and its index in the class names. */
     public record ImageFile(Path path, long bytes, int label) implements Serializable {
@@ -42,92 +34,26 @@ public record ImageFolder(List<String> classNames, List<ImageFile> files) implem
         }
     }
 
-    /**
-     * Lists {@code root/CLASS/...} or {@code root/SPLIT/CLASS/...}, where a split is named like train, val or test. Hidden
-     * files, and those without an image's extension, are skipped.
-     */
-    public static Splits<ImageFolder> list(Configuration conf, Path root) {
-        FileSystem fs = Storage.of(conf, root);
-        if (!Storage.existing(fs, root).isDirectory()) {
-            throw new DataException(root + " is a file; give a folder that holds a folder for each class");
-        }
-        Map<String, List<Path>> classFolders = new TreeMap<>();
-        List<Path> top = folders(fs, root);
-        if (top.stream().noneMatch(folder -> Splits.meaning(folder.getName()).isPresent())) {
-            classFolders.put(Splits.UNDIVIDED, top);
-        } else {
-            for (Path folder : top) {
-                String split = Splits.meaning(folder.getName()).orElse(null);
-                if (split == null || classFolders.put(split, folders(fs, folder)) != null) {
-                    throw new DataException(
-                            "%s has the folders %s, which are neither all classes nor distinct splits; give the path of one split"
-                                    .formatted(
-                                            root,
-                                            top.stream().map(Path::getName).toList()));
-                }
-            }
-        }
-        List<String> names = classFolders.values().stream()
-                .flatMap(List::stream)
-                .map(Path::getName)
+    public static Splits<ImageFolder> list(FileTree tree) {
+        Splits<Map<String, List<FileStatus>>> splits = ImageLayout.of(tree);
+        List<String> names = splits.byName().values().stream()
+                .flatMap(classes -> classes.keySet().stream())
+                .filter(name -> !name.equals(ImageLayout.NO_CLASS))
                 .distinct()
                 .sorted()
                 .toList();
-        Map<String, ImageFolder> splits = new HashMap<>();
-        classFolders.forEach((split, folders) -> splits.put(
-                split,
-                new ImageFolder(
-                        names,
-                        folders.stream()
-                                .flatMap(folder ->
-                                        images(fs, folder, Collections.binarySearch(names, folder.getName())).stream())
-                                .toList())));
-        return new Splits<>(root, splits);
-    }
-
-    /** Cameras start file names with an underscore, so that alone hides nothing. */
-    private static boolean isHidden(String name) {
-        return name.startsWith(".") || name.equals("__MACOSX") || name.equals("_temporary");
-    }
-
-    /** Goes by the name alone. */
-    public static boolean isImage(FileStatus entry) {
-        return !entry.isDirectory() && IMAGE.matcher(entry.getPath().getName()).matches();
-    }
-
-    private static List<Path> folders(FileSystem fs, Path parent) {
-        List<FileStatus> entries = FileTree.entries(fs, parent, ImageFolder::isHidden);
-        for (FileStatus entry : entries) {
-            if (isImage(entry)) {
-                throw new DataException(
-                        entry.getPath() + " is in no class's folder; move it into one, or give the path of one split");
-            }
-        }
-        List<Path> folders = entries.stream()
-                .filter(FileStatus::isDirectory)
-                .map(FileStatus::getPath)
-                .toList();
-        if (folders.isEmpty()) {
-            throw new DataException(parent + " has no folder for any class; check the path");
-        }
-        return folders;
-    }
-
-    private static List<ImageFile> images(FileSystem fs, Path folder, int label) {
-        List<ImageFile> images = new ArrayList<>();
-        for (FileStatus file : FileTree.files(fs, folder, ImageFolder::isHidden)) {
-            if (isImage(file)) {
-                for (Path at = file.getPath().getParent(); at.depth() > folder.depth(); at = at.getParent()) {
-                    if (Splits.meaning(at.getName()).isPresent()) {
-                        throw new DataException(at + " is a split inside a class; arrange the folders as split/class");
-                    }
-                }
-                images.add(new ImageFile(file.getPath(), file.getLen(), label));
-            }
-        }
-        if (images.isEmpty()) {
-            throw new DataException("the class folder " + folder + " holds no image; remove it");
-        }
-        return images;
+        // With folders 0 to 11, the label of "10" is then 10, as in any other source of the same classes.
+        List<String> ordered = names.stream().allMatch(name -> name.matches("\\d{1,9}"))
+                ? names.stream().sorted(Comparator.comparing(Integer::valueOf)).toList()
+                : names;
+        Map<String, Integer> labels = new HashMap<>();
+        ordered.forEach(name -> labels.put(name, labels.size()));
+        return splits.map(classes -> new ImageFolder(
+                classes.containsKey(ImageLayout.NO_CLASS) ? List.of() : ordered,
+                classes.entrySet().stream()
+                        .flatMap(each -> each.getValue().stream()
+                                .map(file -> new ImageFile(
+                                        file.getPath(), file.getLen(), labels.getOrDefault(each.getKey(), -1))))
+                        .toList()));
     }
 }

@@ -1,47 +1,46 @@
 package io.ringfire.internal.datasets.image;
 
 import io.ringfire.internal.datasets.DataException;
+import io.ringfire.internal.datasets.ImageMarks;
 import java.awt.image.Raster;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Collectors;
 import javax.imageio.ImageReader;
 import javax.imageio.stream.ImageInputStream;
 import javax.imageio.stream.MemoryCacheImageInputStream;
 
 /**
- * Decodes PNG and JPEG to the values of Pillow's {@code ImageOps.exif_transpose(image).convert("RGB")}, or {@code "L"}.
- * So colour profiles, gamma and alpha are ignored; 16-bit samples keep their high byte; and 16-bit grey without alpha is
- * clipped at 255, not scaled. Each {@code place} names the file or row, for messages.
+ * Decodes images to the values of Pillow's {@code ImageOps.exif_transpose(image).convert("RGB")}, or {@code "L"}. So colour
+ * profiles, gamma and alpha are ignored, and 16-bit samples keep their high byte. Unlike Pillow, it keeps all of 16-bit grey:
+ * see {@link Planes#floats}. Each {@code place} names the file or row, for messages.
  */
 public final class Images {
     /** The most scans of a progressive JPEG, each of which passes over the whole image. Encoders write about ten. */
     public static final int MAX_JPEG_SCANS = 100;
 
-    private static final Map<String, String> OTHER_FORMATS =
-            Map.of("GIF8", "GIF", "BM", "BMP", "II*\0", "TIFF", "MM\0*", "TIFF", "RIFF", "WebP");
-
     private Images() {}
 
-    /** Whether bytes start as a PNG or a JPEG does. Raw pixels may too, by chance: a JPEG's mark is only three bytes. */
+    /** Whether bytes start as an image file does. Raw pixels may too, by chance. */
     public static boolean isEncoded(byte[] bytes) {
-        return Container.startsWith(bytes, 0, Png.SIGNATURE) || Container.startsWith(bytes, 0, Jpeg.SIGNATURE);
+        return ImageMarks.formatOf(bytes).isPresent();
     }
 
     /** The size that {@link #decode} would give, from the headers alone. */
     public static ImageSize size(String place, byte[] bytes) {
         Container image = open(place, bytes, true);
-        return image.orientation.upright(image.height, image.width, image.grey());
+        return image.size();
     }
 
     /** Refuses an image that is truncated or damaged, or that declares over {@link Planes#MAX_PIXELS}. */
     public static Planes decode(String place, byte[] bytes, Channels channels) {
         Container image = open(place, bytes, false);
         Raster raster = samples(place, image);
-        ImageSize size = image.orientation.upright(image.height, image.width, image.grey());
+        ImageSize size = image.size();
         Planes planes = Planes.blank(channels, size.height(), size.width());
+        if (size.deep()) {
+            planes.keepDepth();
+        }
         int bands = raster.getNumBands();
         int[] row = new int[image.width * bands];
         for (int y = 0; y < image.height; y++) {
@@ -54,18 +53,16 @@ public final class Images {
     }
 
     private static Container open(String place, byte[] bytes, boolean headerOnly) {
-        if (!isEncoded(bytes)) {
-            String hint = OTHER_FORMATS.entrySet().stream()
-                    .filter(format -> Container.startsWith(bytes, 0, format.getKey()))
-                    .map(format -> " and start like " + format.getValue())
-                    .collect(Collectors.joining());
-            throw new DataException("cannot decode %s: its %s bytes are not PNG or JPEG%s; convert it or leave it out"
-                    .formatted(place, bytes.length, hint));
-        }
+        String format = ImageMarks.formatOf(bytes)
+                .orElseThrow(() -> new DataException(
+                        "cannot decode %s: its %s bytes are not PNG, JPEG, BMP, GIF, TIFF or WebP; convert it or leave it out"
+                                .formatted(place, bytes.length)));
         try {
-            Container image = Container.startsWith(bytes, 0, Png.SIGNATURE)
-                    ? new Png(bytes, headerOnly)
-                    : new Jpeg(bytes, headerOnly);
+            Container image = switch (format) {
+                case "png" -> new Png(bytes, headerOnly);
+                case "jpeg" -> new Jpeg(bytes, headerOnly);
+                default -> new ImageIoFile(format, bytes);
+            };
             Planes.pixels(place, image.height, image.width);
             return image;
         } catch (IOException e) {

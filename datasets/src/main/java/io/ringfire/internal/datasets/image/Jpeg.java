@@ -12,7 +12,6 @@ import javax.imageio.spi.ImageReaderSpi;
 
 /** The segments of a JPEG file, and libjpeg's rules and arithmetic for its colours. */
 final class Jpeg extends Container {
-    static final String SIGNATURE = "\u00ff\u00d8\u00ff";
     static final String EXIF = "Exif\0\0";
 
     private static final ImageReaderSpi DECODER = builtIn("jpeg");
@@ -36,6 +35,7 @@ final class Jpeg extends Container {
     private int adobeTransform = -1;
     private boolean jfif;
     private boolean namedRgb;
+    private boolean progressive;
     private boolean complete;
 
     /** Takes what there is of a file that is cut short; with headerOnly, stops at the first scan. */
@@ -61,7 +61,7 @@ final class Jpeg extends Container {
                 }
             } else if (marker == SCAN) {
                 scans++;
-                essentials.write(bytes, at, next - at);
+                writeScan(bytes, at, 2 + length, next);
             } else {
                 if (marker >= BASELINE && marker <= LAST_FRAME_TYPE && marker != HUFFMAN_TABLES) {
                     frame(marker, file.slice(at + 4, length - 2));
@@ -70,9 +70,27 @@ final class Jpeg extends Container {
             }
             at = next;
         }
+        if (!complete && !progressive && scans == 1 && at == bytes.length) {
+            // Only the end marker may be missing. If coded data is too, libjpeg says so.
+            essentials.writeBytes(new byte[] {-1, (byte) END});
+            complete = true;
+        }
         if (components == 0) {
             throw new IOException("its header is truncated or missing");
         }
+    }
+
+    /**
+     * A sequential scan has no use for the last three bytes of its header, and some phones leave them zero. libjpeg would
+     * warn of that, and it reports only its first warning, which would then hide real damage.
+     */
+    private void writeScan(byte[] bytes, int at, int headerBytes, int end) {
+        essentials.write(bytes, at, headerBytes - 3);
+        essentials.writeBytes(
+                progressive
+                        ? Arrays.copyOfRange(bytes, at + headerBytes - 3, at + headerBytes)
+                        : new byte[] {0, 63, 0});
+        essentials.write(bytes, at + headerBytes, end - at - headerBytes);
     }
 
     /** Passes over coded data, with its stuffed zeros and restart markers, and over padding. */
@@ -107,6 +125,7 @@ final class Jpeg extends Container {
         if (components != 0 || header.limit() < 6 || header.limit() != 6 + 3 * header.get(5)) {
             throw new IOException("its frame header is damaged");
         }
+        progressive = marker == PROGRESSIVE;
         height = header.getChar(1);
         width = header.getChar(3);
         components = header.get(5);
@@ -135,11 +154,10 @@ final class Jpeg extends Container {
         if (scans > Images.MAX_JPEG_SCANS) {
             throw new IOException("it has %s scans, over the limit of %s".formatted(scans, Images.MAX_JPEG_SCANS));
         }
-        // libjpeg paints over what it cannot decode, and only warns. Padding before the end, which cameras leave, loses
-        // nothing.
+        // libjpeg paints over what it cannot decode, and only warns. Padding after a whole scan loses nothing.
         List<String> warnings = new ArrayList<>();
         reader.addIIOReadWarningListener((source, warning) -> {
-            if (!warning.endsWith("extraneous bytes before marker 0xd9")) {
+            if (!warning.matches(".*extraneous bytes before marker 0x(?!d[0-7]).*")) {
                 warnings.add(warning);
             }
         });

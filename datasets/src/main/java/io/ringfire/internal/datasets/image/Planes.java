@@ -1,6 +1,11 @@
 package io.ringfire.internal.datasets.image;
 
+import static java.util.Objects.requireNonNull;
+
 import io.ringfire.internal.datasets.DataException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
 
 /** An image as unsigned bytes in channel, row, column order. */
 public final class Planes {
@@ -11,6 +16,8 @@ public final class Planes {
     private final int height;
     private final int width;
     private final byte[] bytes;
+    /** One plane of 16-bit grey, on the scale of the bytes; null for other images. */
+    float @Nullable [] deep;
 
     /** The orders of interleaved bytes. Spark's {@code image} source gives grey, BGR or BGRA. */
     public enum Order {
@@ -90,6 +97,24 @@ public final class Planes {
             bytes[height * width + pixel] = (byte) green;
             bytes[2 * height * width + pixel] = (byte) blue;
         }
+    }
+
+    void keepDepth() {
+        deep = new float[height * width];
+    }
+
+    void setDeep(int pixel, int grey) {
+        set(pixel, grey >> 8, grey >> 8, grey >> 8);
+        requireNonNull(deep)[pixel] = grey / 257f;
+    }
+
+    /** The values as little-endian fp32, from 0 to 255. For 16-bit grey they have fractions, so that no bit is lost. */
+    public byte[] floats() {
+        ByteBuffer floats = ByteBuffer.allocate(Float.BYTES * bytes.length).order(ByteOrder.LITTLE_ENDIAN);
+        for (int i = 0; i < bytes.length; i++) {
+            floats.putFloat(deep == null ? bytes[i] & 255 : deep[i % deep.length]);
+        }
+        return floats.array();
     }
 
     public Channels channels() {

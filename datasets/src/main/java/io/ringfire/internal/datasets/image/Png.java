@@ -83,6 +83,11 @@ final class Png extends Container {
     }
 
     @Override
+    boolean deep() {
+        return grey() && depth == 16;
+    }
+
+    @Override
     ImageReaderSpi decoder() {
         return DECODER;
     }
@@ -100,8 +105,10 @@ final class Png extends Container {
         if (colour == PALETTE) {
             int entry = 3 * samples[at];
             planes.set(pixel, palette[entry] & 255, palette[entry + 1] & 255, palette[entry + 2] & 255);
+        } else if (deep()) {
+            planes.setDeep(pixel, samples[at]);
         } else if (grey()) {
-            int value = colour == GREY && depth == 16 ? Math.min(samples[at], 255) : eightBits(samples[at]);
+            int value = eightBits(samples[at]);
             planes.set(pixel, value, value, value);
         } else {
             planes.set(pixel, eightBits(samples[at]), eightBits(samples[at + 1]), eightBits(samples[at + 2]));

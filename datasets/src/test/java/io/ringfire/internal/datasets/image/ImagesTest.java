@@ -1,7 +1,10 @@
 package io.ringfire.internal.datasets.image;
 
 import static io.ringfire.internal.datasets.Samples.assertRefused;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import io.ringfire.internal.datasets.Mutations;
 import io.ringfire.internal.datasets.Samples;
@@ -10,6 +13,7 @@ import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -26,6 +30,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ImagesTest {
@@ -118,13 +123,61 @@ class ImagesTest {
     void everyTruncationIsRefused(String format) throws IOException {
         byte[] bytes = encode(noise(BufferedImage.TYPE_INT_RGB), format);
         assertThat(Images.isEncoded(bytes)).isTrue();
-        for (int length = 0; length < bytes.length; length++) {
+        // A JPEG that lacks only its end marker has all its pixels.
+        for (int length = 0; length < bytes.length - (format.equals("jpeg") ? 2 : 0); length++) {
             byte[] cut = Arrays.copyOf(bytes, length);
             assertRefused(() -> Images.decode("row 7", cut, Channels.RGB), "row 7");
         }
         byte[] holed = Arrays.copyOf(bytes, bytes.length - 40);
         System.arraycopy(bytes, bytes.length - 2, holed, holed.length - 2, 2);
         assertRefused(() -> Images.decode("row 7", holed, Channels.RGB), "row 7");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"bmp, 1", "bmp, 13", "gif, 13", "tiff, 1", "tiff, 2", "tiff, 13"})
+    void otherFormatsKeepTheirColoursAndSurviveMutations(String format, int type) throws IOException {
+        BufferedImage image = noise(type);
+        byte[] file = encode(image, format);
+        assertColours(Images.decode("a", file, Channels.RGB), image::getRGB);
+        assertRefused(() -> Images.decode("row 7", Arrays.copyOf(file, file.length - 60), Channels.RGB), "row 7");
+        Mutations.check(file, 200, bytes -> Images.size("a", bytes));
+    }
+
+    @Test
+    void aJpegThatOnlyDrawsAWarningHasTheSamePixelsButDamageBehindItIsRefused() throws IOException {
+        byte[] jpeg = encode(noise(BufferedImage.TYPE_INT_RGB), "jpeg");
+        byte[] want = Images.decode("a", jpeg, Channels.RGB).bytes();
+        int scan = new String(jpeg, ISO_8859_1).indexOf("\377\332");
+        int data = scan + 2 + ByteBuffer.wrap(jpeg).getShort(scan + 2);
+        Arrays.fill(jpeg, data - 3, data, (byte) 0);
+        assertThat(Images.decode("a", jpeg, Channels.RGB).bytes()).isEqualTo(want);
+        assertThat(Images.decode("a", Arrays.copyOf(jpeg, jpeg.length - 2), Channels.RGB)
+                        .bytes())
+                .isEqualTo(want);
+        assertRefused(() -> Images.decode("a", Arrays.copyOf(jpeg, jpeg.length - 40), Channels.RGB), "premature end");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"png", "tiff"})
+    void sixteenBitGreyKeepsEveryBitAlsoWhenResized(String format) throws IOException {
+        BufferedImage image = new BufferedImage(4, 1, BufferedImage.TYPE_USHORT_GRAY);
+        image.getRaster().setSamples(0, 0, 4, 1, 0, new int[] {0, 70, 0, 65535});
+        byte[] file = encode(image, format);
+        assertThat(Images.size("a", file)).isEqualTo(new ImageSize(1, 4, true, true));
+        Planes planes = Images.decode("a", file, Channels.GREY);
+        assertThat(planes.bytes()).containsExactly(0, 0, 0, -1);
+        assertThat(floats(planes)).containsExactly(0, 70 / 257f, 0, 255);
+        assertThat(floats(planes.resize(1, 2)))
+                .containsExactly(new float[] {30 / 257f, (10 + 65535 * 3 / 7f) / 257}, within(1e-3f));
+    }
+
+    private static float[] floats(Planes planes) {
+        float[] values = new float[planes.bytes().length];
+        ByteBuffer.wrap(planes.floats())
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .asFloatBuffer()
+                .get(values);
+        return values;
     }
 
     @Test
@@ -134,9 +187,7 @@ class ImagesTest {
         assertRefused(() -> Images.decode("a", resealed(png), Channels.RGB), "60000 high", "limit");
         ByteBuffer.wrap(png).putInt(16, 8000).putInt(20, 8000);
         assertRefused(() -> Images.decode("a", resealed(png), Channels.RGB), "truncated");
-        byte[] gif = encode(noise(BufferedImage.TYPE_BYTE_INDEXED), "gif");
-        assertThat(Images.isEncoded(gif)).isFalse();
-        assertRefused(() -> Images.size("a", gif), "GIF");
+        assertRefused(() -> Images.size("a", "BMI,age,label and more text".getBytes(UTF_8)), "not PNG, JPEG, BMP");
     }
 
     @Test
@@ -200,6 +251,6 @@ class ImagesTest {
             }
         }
         assertThat(different).isEmpty();
-        assertThat(compared).hasSize(2 * (104 + 64));
+        assertThat(compared).hasSize(2 * (104 + 15 + 64));
     }
 }

@@ -25,6 +25,9 @@ public final class PlanBuilder {
     /** Changes to lasting state, which wait for the last section. Each is given whether the step is healthy. */
     public final List<Consumer<Expr>> updates = new ArrayList<>();
 
+    /** If set, batch norms use it in place of their own momentum. */
+    public @Nullable Expr normMomentum;
+
     private final Set<Slice> started = new HashSet<>();
     private final List<Runnable> shares = new ArrayList<>();
 

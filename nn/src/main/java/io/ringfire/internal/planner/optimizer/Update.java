@@ -73,6 +73,11 @@ public final class Update {
             first += run.elements();
         }
         muon.accept(HEALTHY);
+        planStatistics(builder);
+    }
+
+    /** Updates batch norm's running statistics, and nothing else. */
+    public static void planStatistics(PlanBuilder builder) {
         builder.emit.label("running statistics");
         builder.updates.forEach(later -> later.accept(HEALTHY));
     }

@@ -160,7 +160,7 @@ final class BatchNormRule {
             BiFunction<String, Slice, Store> blend = (role, sum) -> {
                 Expr old = context.perChannel(role);
                 Expr fresh = Expr.load(View.perChannel(sum)).over(weight.max(1));
-                Expr next = old.times(1 - op.momentum()).plus(fresh.times(op.momentum()));
+                Expr next = context.blend(old, fresh, op.momentum());
                 return new Store(View.perChannel(context.parameter(role)), changes.select(next, old));
             };
             emit.map(

@@ -167,4 +167,12 @@ final class LoweringContext {
     private String name(String role) {
         return node.layer() + "." + role;
     }
+
+    /** Moves a running statistic towards a batch's. */
+    Expr blend(Expr running, Expr batch, double momentum) {
+        Expr given = pass.builder.normMomentum;
+        return given == null
+                ? running.times(1 - momentum).plus(batch.times(momentum))
+                : running.times(Expr.ONE.minus(given)).plus(batch.times(given));
+    }
 }

@@ -87,12 +87,18 @@ public final class Batches implements Shard.Order {
         return (int) Math.min(lanes.blockRows(), lanes.start(1));
     }
 
-    /** Sends a step's feed, and its rows if they are streamed. */
+    /** Sends a step's inputs, and its rows if they are streamed. */
     public void send(long step, StepInputs stepInputs, Shard shard, Workspace workspace, RankControl control) {
+        send(step, learningRate(step), stepInputs, shard, workspace, control);
+    }
+
+    /** The same, with another rate than the schedule's. */
+    public void send(
+            long step, double rate, StepInputs stepInputs, Shard shard, Workspace workspace, RankControl control) {
         long[] rows = rows(step);
         shard.pick(step, rows, stepInputs, workspace, control);
         stepInputs.setStep(step, rule);
-        stepInputs.set(StepInputs.Scalar.LEARNING_RATE, learningRate(step));
+        stepInputs.set(StepInputs.Scalar.LEARNING_RATE, rate);
         List<Integer> spans = rule.spans();
         for (int i = 0; i < spans.size(); i++) {
             int epochs = Math.min(spans.get(i), spec.epochs());

@@ -3,6 +3,7 @@ package io.ringfire.internal.train.run;
 import static io.ringfire.internal.common.BadInputException.require;
 
 import io.ringfire.internal.access.Internals;
+import io.ringfire.internal.graph.BatchNormOp;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.graph.Shape;
@@ -21,6 +22,7 @@ import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.DoubleStream;
 
 /**
  * All settings that determine a run's mathematics, apart from its data and initial weights.
@@ -63,8 +65,10 @@ public record TrainingSpec(
      * @param size over all workers and micro-batches
      * @param microBatches the parts in which each worker goes through its share, adding up their gradients; 0 to leave that to {@link MicroBatches}
      * @param normGroupSize the consecutive slots over which batch norm takes its statistics; 0 for the whole batch
+     * @param recomputeBatchNorm whether running statistics are computed afresh after each epoch, with its final weights
      */
-    public record Batching(int size, int microBatches, int normGroupSize, boolean dropLast) implements Serializable {
+    public record Batching(int size, int microBatches, int normGroupSize, boolean dropLast, boolean recomputeBatchNorm)
+            implements Serializable {
         /** The plan holds each one's steps. */
         private static final int MAX_MICRO_BATCHES = 256;
 
@@ -80,6 +84,10 @@ public record TrainingSpec(
                     normGroupSize >= 0,
                     "the batch-norm group size must be 0, for the whole batch, or more, not %d",
                     normGroupSize);
+        }
+
+        public Batching(int size, int microBatches, int normGroupSize, boolean dropLast) {
+            this(size, microBatches, normGroupSize, dropLast, false);
         }
 
         /** Whole batches, none dropped. */
@@ -151,6 +159,19 @@ public record TrainingSpec(
         return epoch == epochs || stopping.patience() > 0 || stopping.keepBest()
                 ? graph.views()
                 : TestTimeAugmentation.NONE;
+    }
+
+    /** The momentum of each batch norm whose running statistics training changes. */
+    public DoubleStream normMomenta() {
+        return graph.nodes().stream()
+                .filter(node -> !node.frozen())
+                .flatMapToDouble(node -> node.op() instanceof BatchNormOp norm
+                        ? DoubleStream.of(norm.momentum())
+                        : DoubleStream.empty());
+    }
+
+    public boolean recomputesStatistics() {
+        return batching.recomputeBatchNorm() && normMomenta().findAny().isPresent();
     }
 
     public int batchSize() {

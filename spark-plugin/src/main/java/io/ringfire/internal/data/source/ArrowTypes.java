@@ -101,7 +101,7 @@ final class ArrowTypes {
             case "hwc" -> PixelOrder.HWC;
             default -> PixelOrder.UNKNOWN;
         };
-        return new FeatureHints(new Shape(tensor.shape()), order, null).toMetadata();
+        return new FeatureHints(new Shape(tensor.shape()), order, null, List.of()).toMetadata();
     }
 
     static @Nullable Object value(ValueType type, @Nullable Object value) {

@@ -14,7 +14,7 @@ import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
-/** A folder for each class. The images stay encoded, and a file is opened only if its bytes are needed. */
+/** Image files, with their labels if they lie in a folder for each class. The images stay encoded, and a file is opened only if its bytes are needed. */
 record ImageListing(ImageFolder folder) implements Listing {
     private static final String IMAGE = "image";
     private static final String LABEL = "label";
@@ -24,11 +24,13 @@ record ImageListing(ImageFolder folder) implements Listing {
 
     @Override
     public StructType schema() {
-        return new StructType()
+        StructType images = new StructType()
                 .add(RowLayout.ID, DataTypes.LongType, false)
                 .add(FeatureColumn.PATH, DataTypes.StringType, false)
-                .add(IMAGE, DataTypes.BinaryType, false)
-                .add(LABEL, DataTypes.IntegerType, false, LabelCodec.metadata(folder.classNames()));
+                .add(IMAGE, DataTypes.BinaryType, false);
+        return folder.classNames().isEmpty()
+                ? images
+                : images.add(LABEL, DataTypes.IntegerType, false, LabelCodec.metadata(folder.classNames()));
     }
 
     @Override

@@ -27,7 +27,8 @@ final class PackedColumns {
                     : new FeatureHints(
                                     column.shape().isEmpty() ? null : new Shape(column.shape()),
                                     PixelOrder.CHW,
-                                    column.rule())
+                                    column.rule(),
+                                    column.parts())
                             .toMetadata();
             schema = schema.add(column.name(), type(column), false, metadata);
         }

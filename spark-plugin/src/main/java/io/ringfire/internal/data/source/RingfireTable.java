@@ -21,12 +21,21 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.apache.spark.util.SerializableConfiguration;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The splits that a load requested, as one table. Each split after the first adds a boolean column of its name, which
  * is true in its rows.
  */
 public final class RingfireTable implements SupportsRead {
+    public static final String FORMAT = "ringfire";
+    public static final String SPLIT = "split";
+    public static final String IGNORE_COLUMNS = "ignoreColumns";
+
+    /** Not under "internal", whose log the command line shows: that prints the same notes once, and not for each split. */
+    private static final Logger LOG = LoggerFactory.getLogger("io.ringfire.source");
+
     private static final long MIN_SLICE_BYTES = 1 << 20;
     private static final long MAX_SLICE_BYTES = 64 << 20;
 
@@ -63,8 +72,11 @@ public final class RingfireTable implements SupportsRead {
         sliceBytes = Math.max(MIN_SLICE_BYTES, Math.min(MAX_SLICE_BYTES, share));
     }
 
-    static RingfireTable open(SerializableConfiguration hadoop, Path path, List<String> names, Set<String> ignored) {
-        Splits<Supplier<Listing>> found = Format.of(hadoop.value(), path).splits(hadoop.value(), path, ignored);
+    public static RingfireTable open(
+            SerializableConfiguration hadoop, Path path, List<String> names, Set<String> ignored) {
+        DataLocation location = DataLocation.of(hadoop.value(), path);
+        Splits<Supplier<Listing>> found = location.listings(hadoop.value(), ignored);
+        location.notes().forEach(note -> LOG.warn("{}", note));
         Map<String, Listing> chosen = new LinkedHashMap<>();
         if (names.isEmpty()) {
             require(
@@ -72,7 +84,7 @@ public final class RingfireTable implements SupportsRead {
                     "%s holds the splits %s; name the one to read with the option '%s'",
                     path,
                     found.byName().keySet(),
-                    RingfireSource.SPLIT);
+                    SPLIT);
             chosen.put(Splits.UNDIVIDED, found.select(null).get());
         }
         names.forEach(name -> chosen.put(name, found.select(name).get()));
@@ -95,7 +107,7 @@ public final class RingfireTable implements SupportsRead {
 
     @Override
     public String name() {
-        return RingfireSource.NAME + " " + path;
+        return FORMAT + " " + path;
     }
 
     @Override

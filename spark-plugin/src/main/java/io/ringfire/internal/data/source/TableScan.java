@@ -54,7 +54,7 @@ final class TableScan implements SupportsPushDownRequiredColumns, Scan, Batch {
 
     @Override
     public String description() {
-        return RingfireSource.NAME;
+        return RingfireTable.FORMAT;
     }
 
     @Override

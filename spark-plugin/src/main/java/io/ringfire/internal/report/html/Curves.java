@@ -5,6 +5,7 @@ import io.ringfire.internal.progress.Curve;
 import io.ringfire.internal.progress.RunRecord;
 import io.ringfire.internal.train.run.EpochResult;
 import java.util.ArrayList;
+import java.util.DoubleSummaryStatistics;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -100,6 +101,22 @@ final class Curves {
         int colour = 0;
         for (Map.Entry<String, List<Chart.Dot>> line : lines.entrySet()) {
             chart.add(line.getKey(), colour++, Chart.Mark.DOTTED, line.getValue());
+        }
+        if (run.keptEpoch() > 0) {
+            DoubleSummaryStatistics range = lines.values().stream()
+                    .flatMap(List::stream)
+                    .filter(Chart.Dot::isDrawn)
+                    .mapToDouble(Chart.Dot::y)
+                    .summaryStatistics();
+            chart.add(
+                    "kept",
+                    colour,
+                    Chart.Mark.GUIDE,
+                    range.getCount() == 0
+                            ? List.of()
+                            : List.of(
+                                    new Chart.Dot(run.keptEpoch(), range.getMin()),
+                                    new Chart.Dot(run.keptEpoch(), range.getMax())));
         }
         return chart.draw(epochs);
     }

@@ -82,7 +82,7 @@ record ExampleSource(JavaRDD<Example> rows, Map<String, DataType> types, boolean
         StructType schema = frame.schema();
         Map<String, FeatureCodec> codecs =
                 FrameScoring.codecs(schema, spec, model.reading(), Outputs.of(Map.of(), List.of(), List.of()));
-        LabelReader labelReader = label == null ? null : new LabelReader(spec, FrameColumns.field(schema, label));
+        LabelReader labelReader = label == null ? null : new LabelReader(spec, frame, label);
         List<String> present = List.of(schema.fieldNames());
         String naming = FrameColumns.hasPaths(schema)
                 ? FeatureColumn.PATH

@@ -66,8 +66,8 @@ public record RunView(RunRecord run) {
         Stream.of("device", "precision")
                 .filter(run.params()::containsKey)
                 .forEach(key -> facts.add(run.params().get(key)));
-        if (Boolean.parseBoolean(run.params().get("keepBest"))) {
-            facts.add("the figures are the last epoch's, and the model is the best one's");
+        if (run.keptEpoch() > 0) {
+            facts.add("the model and these figures are those of epoch " + run.keptEpoch() + ", the best");
         }
         if (run.state() == RunRecord.State.TRAINING) {
             total().ifPresent(all -> facts.add(
@@ -84,7 +84,7 @@ public record RunView(RunRecord run) {
     private Html tiles() {
         Map<String, String> tiles = new LinkedHashMap<>();
         if (!run.epochs().isEmpty()) {
-            Curves.splits(run.epochs().get(run.epochs().size() - 1)).forEach((split, score) -> {
+            Curves.splits(run.modelsEpoch().orElseThrow()).forEach((split, score) -> {
                 tiles.put(split + " loss", TextFormat.number(score.loss()));
                 score.metrics()
                         .forEach((metric, value) -> tiles.put(

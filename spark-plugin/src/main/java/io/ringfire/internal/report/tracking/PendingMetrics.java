@@ -39,6 +39,17 @@ final class PendingMetrics {
         }
     }
 
+    /** A run's table shows each metric's last value. So the kept epoch's are repeated, one position after the last epoch. */
+    void repeatKeptEpoch(RunRecord run) {
+        if (run.keptEpoch() > 0) {
+            long now = System.currentTimeMillis();
+            if (run.keptEpoch() < lastEpoch) {
+                add("", lastEpoch + 1L, Metrics.of(run.modelsEpoch().orElseThrow()), now);
+            }
+            waiting.add(new Scalar("best_epoch", lastEpoch, run.keptEpoch(), now));
+        }
+    }
+
     private void add(String prefix, long position, Map<String, Number> figures, long millis) {
         figures.forEach((name, value) -> {
             if (!name.equals("step") && !name.equals("epoch")) {

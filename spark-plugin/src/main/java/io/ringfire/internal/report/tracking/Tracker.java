@@ -162,6 +162,9 @@ public final class Tracker implements FitObserver {
 
     private void finish(RunRecord run) {
         pending.collect(run, true);
+        if (sink.takesModel()) {
+            pending.repeatKeptEpoch(run);
+        }
         TrainedModel trained = model;
         String atStake = trained == null ? "the last figures" : "the last figures or the model";
         if (orWarn(atStake, () -> pending.drainTo(sink, run)) && trained != null) {

@@ -140,7 +140,8 @@ class DrawingTest {
                         300_000,
                         curve.points(),
                         epochs,
-                        List.of()))
+                        List.of(),
+                        0))
                 .curves();
 
         assertThat(page.toString()).hasSizeLessThan(30_000).contains("RMSE");
@@ -150,7 +151,7 @@ class DrawingTest {
     @Test
     void aFitThatFailedBeforeItsFirstStepSaysWhy() {
         RunRecord run = new RunRecord(
-                "fit", Map.of(), RunRecord.State.FAILED, "no <slots>", 1, 0, 0, 0, List.of(), List.of(), List.of());
+                "fit", Map.of(), RunRecord.State.FAILED, "no <slots>", 1, 0, 0, 0, List.of(), List.of(), List.of(), 0);
 
         assertThat(new RunView(run).brief().toString())
                 .contains("failed", "no &#60;slots&#62;")

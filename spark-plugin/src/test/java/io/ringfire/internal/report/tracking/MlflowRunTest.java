@@ -10,16 +10,19 @@ import io.ringfire.internal.progress.Curve;
 import io.ringfire.internal.progress.RunRecord;
 import io.ringfire.internal.report.tracking.FakeMlflow.Answer;
 import io.ringfire.internal.report.tracking.FakeMlflow.Request;
+import io.ringfire.internal.train.run.EpochResult;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.apache.hadoop.conf.Configuration;
 import org.junit.jupiter.api.AfterEach;
@@ -56,7 +59,18 @@ class MlflowRunTest {
         Curve curve = new Curve();
         LongStream.rangeClosed(1, steps).forEach(step -> curve.add(new Curve.Point(step, 1, 1, step, 0.1, 1, 1)));
         return new RunRecord(
-                "fit", Map.of("workers", workers), state, "", 0, 1, 9999, steps, curve.points(), List.of(), List.of());
+                "fit",
+                Map.of("workers", workers),
+                state,
+                "",
+                0,
+                1,
+                9999,
+                steps,
+                curve.points(),
+                List.of(),
+                List.of(),
+                0);
     }
 
     private static RunRecord after(int steps) {
@@ -76,6 +90,29 @@ class MlflowRunTest {
             });
         }
         return steps;
+    }
+
+    @Test
+    void afterEarlyStoppingTheLastFiguresAreThoseOfTheKeptEpoch() {
+        List<EpochResult> epochs = IntStream.rangeClosed(1, 3)
+                .mapToObj(epoch -> new EpochResult(
+                        epoch, epoch, 0.1, new EpochResult.Score(1, 10.0 * epoch, Map.of()), 1, Map.of()))
+                .toList();
+        RunRecord run = new RunRecord(
+                "fit", Map.of(), RunRecord.State.FINISHED, "", 0, 3, 1, 3, List.of(), epochs, List.of(), 2);
+        Tracker tracker = new Tracker(sink(Map.of()));
+        tracker.onOpen(() -> run);
+        tracker.onFailure("fit", new IllegalStateException());
+        Map<String, List<String>> values = new HashMap<>();
+        server.bodies("log-batch")
+                .forEach(body -> Json.parse(body, "a batch")
+                        .get("metrics")
+                        .forEach(metric -> values.computeIfAbsent(
+                                        metric.get("key").asText(), key -> new ArrayList<>())
+                                .add(metric.get("step") + ": "
+                                        + metric.get("value").asInt())));
+        assertThat(values.get("train_loss")).containsExactly("1: 10", "2: 20", "3: 30", "4: 20");
+        assertThat(values.get("best_epoch")).containsExactly("3: 2");
     }
 
     @Test

@@ -1,30 +1,39 @@
-package io.ringfire.internal.data.source;
+package io.ringfire.internal.connector;
 
 import static io.ringfire.internal.common.BadInputException.require;
+import static io.ringfire.internal.data.source.RingfireTable.IGNORE_COLUMNS;
+import static io.ringfire.internal.data.source.RingfireTable.SPLIT;
 import static java.util.Objects.requireNonNull;
 
 import io.ringfire.internal.compat.Folder;
+import io.ringfire.internal.compat.ScalaInterop;
 import io.ringfire.internal.compat.SparkInternals;
+import io.ringfire.internal.data.source.RingfireTable;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SQLContext;
+import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.catalog.TableProvider;
 import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.sources.BaseRelation;
+import org.apache.spark.sql.sources.CreatableRelationProvider;
 import org.apache.spark.sql.sources.DataSourceRegister;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.apache.spark.util.SerializableConfiguration;
 import org.jspecify.annotations.Nullable;
+import scala.Tuple2;
 
-/** What {@code spark.read().format("ringfire")} finds. Spark makes one for each load. */
-public final class RingfireSource implements TableProvider, DataSourceRegister {
-    public static final String NAME = "ringfire";
-    public static final String SPLIT = "split";
-    public static final String IGNORE_COLUMNS = "ignoreColumns";
-
+/** What {@code format("ringfire")} finds. Spark makes one for each load or save. */
+public final class RingfireSource implements TableProvider, CreatableRelationProvider, DataSourceRegister {
     private static final List<String> OPTIONS = List.of("path", SPLIT, IGNORE_COLUMNS);
 
     /** Spark asks for the schema and then for the table; the files are listed once for both. */
@@ -32,7 +41,7 @@ public final class RingfireSource implements TableProvider, DataSourceRegister {
 
     @Override
     public String shortName() {
-        return NAME;
+        return RingfireTable.FORMAT;
     }
 
     @Override
@@ -43,9 +52,59 @@ public final class RingfireSource implements TableProvider, DataSourceRegister {
 
     @Override
     public Table getTable(StructType schema, Transform[] partitioning, Map<String, String> properties) {
-        RingfireTable table = inferred == null ? open(new CaseInsensitiveStringMap(properties)) : inferred;
+        // With nothing inferred, this is a write. A table that can do nothing sends Spark to createRelation.
+        Table table = inferred == null ? new Unwritten(schema) : inferred;
         inferred = null;
         return table;
+    }
+
+    /** Otherwise Spark would ask for the schema of a path that is yet to be written. */
+    @Override
+    public boolean supportsExternalMetadata() {
+        return true;
+    }
+
+    @Override
+    public BaseRelation createRelation(
+            SQLContext context,
+            SaveMode mode,
+            scala.collection.immutable.Map<String, String> options,
+            Dataset<Row> data) {
+        Map<String, String> given = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        for (Object option : ScalaInterop.toList(options)) {
+            Tuple2<?, ?> pair = (Tuple2<?, ?>) requireNonNull(option);
+            given.put(String.valueOf(pair._1()), String.valueOf(pair._2()));
+        }
+        FolderSaver.save(data, mode, given);
+        return new BaseRelation() {
+            @Override
+            public SQLContext sqlContext() {
+                return context;
+            }
+
+            @Override
+            public StructType schema() {
+                return data.schema();
+            }
+        };
+    }
+
+    private record Unwritten(StructType given) implements Table {
+        @Override
+        public String name() {
+            return RingfireTable.FORMAT;
+        }
+
+        @Override
+        @SuppressWarnings("deprecation") // Spark 3.5 leaves it abstract.
+        public StructType schema() {
+            return given;
+        }
+
+        @Override
+        public Set<TableCapability> capabilities() {
+            return Set.of();
+        }
     }
 
     private static RingfireTable open(CaseInsensitiveStringMap options) {
