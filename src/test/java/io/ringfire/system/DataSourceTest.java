@@ -17,13 +17,18 @@ import io.ringfire.spark.Ringfire;
 import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardWatchEventKinds;
+import java.nio.file.WatchKey;
+import java.nio.file.WatchService;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -31,7 +36,6 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -79,16 +83,24 @@ class DataSourceTest {
     void whatAKilledWriterLeavesIsRefusedAndNotReadAsPlainArrow() throws Exception {
         Path folder = scratch.resolve("folder");
         Path marker = folder.resolve("_ringfire-unfinished");
-        String markerName = marker.toString();
-        // Rows keep their label only while the marker stands, which it must whenever partitions are written.
         Dataset<Row> rows = spark.range(20).selectExpr("array(double(id)) as features", "int(id % 2) as label");
-        Dataset<Row> watched = rows.map(
-                (org.apache.spark.api.java.function.MapFunction<Row, Row>)
-                        row -> RowFactory.create(row.get(0), Files.exists(Path.of(markerName)) ? row.getInt(1) : 0),
-                Encoders.row(rows.schema()));
-        Ringfire.prepare(watched, folder.toString());
-        assertThat(load(folder, "train").where("label = 1").count()).isEqualTo(10);
-        assertThat(marker).doesNotExist();
+        List<String> changes = new ArrayList<>();
+        try (WatchService watch = FileSystems.getDefault().newWatchService()) {
+            Files.createDirectory(folder)
+                    .register(watch, StandardWatchEventKinds.ENTRY_CREATE, StandardWatchEventKinds.ENTRY_DELETE);
+            Ringfire.prepare(rows, folder.toString());
+            while (!changes.contains("ENTRY_DELETE _ringfire-unfinished")) {
+                WatchKey key = watch.poll(10, TimeUnit.SECONDS);
+                key.pollEvents().forEach(event -> changes.add(event.kind() + " " + event.context()));
+                key.reset();
+            }
+        }
+        assertThat(changes)
+                .containsSubsequence(
+                        "ENTRY_CREATE _ringfire-unfinished",
+                        "ENTRY_CREATE train-00000.arrow",
+                        "ENTRY_CREATE _ringfire.json",
+                        "ENTRY_DELETE _ringfire-unfinished");
 
         Files.move(folder.resolve("_ringfire.json"), marker);
         assertThatThrownBy(() -> load(folder, "train")).hasMessageContaining("is not a finished Ringfire folder");

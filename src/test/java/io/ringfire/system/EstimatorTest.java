@@ -37,6 +37,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -244,7 +245,10 @@ class EstimatorTest {
         return Stream.of(
                 Arguments.of(new NetworkClassifier(), asIs, "call setNetwork"),
                 Arguments.of(Samples.classifier().setLabelCol("lable"), asIs, "there is no column 'lable'"),
-                Arguments.of(Samples.classifier().setFeaturesCol("held_out"), asIs, "has the type boolean"),
+                Arguments.of(
+                        Samples.classifier().setFeaturesCol("day"),
+                        (UnaryOperator<Dataset<Row>>) rows -> rows.withColumn("day", functions.current_date()),
+                        "has the type date"),
                 Arguments.of(Samples.classifier().setPredictionCol("id"), asIs, "the column 'id' exists already"),
                 Arguments.of(
                         new NetworkClassifier().setNetwork(Samples.smooth()).setFeaturesCol("image"),

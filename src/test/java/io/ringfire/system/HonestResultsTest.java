@@ -100,7 +100,7 @@ class HonestResultsTest {
     public static final class HeartbeatBreaker implements RankHook {
         @Override
         public void advanced(int attempt, int rank, RankControl.Phase phase, long step) {
-            if (step == 2) {
+            if (step >= 2) {
                 Thread.getAllStackTraces().keySet().stream()
                         .filter(thread -> thread.getName().startsWith("ringfire-heart"))
                         .forEach(Thread::interrupt);

@@ -14,6 +14,7 @@ import io.ringfire.spark.NetworkRegressionModel;
 import io.ringfire.spark.NetworkRegressor;
 import java.io.File;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.sql.Dataset;
@@ -26,7 +27,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What version 1 of each format stored must open whole for good. These files are never made again. */
+/** What each version of each format stored must open whole for good. These files are never made again. */
 class StoredFormatsTest {
     private static SparkSession spark;
 
@@ -64,6 +65,25 @@ class StoredFormatsTest {
         Vector logits = model.transform(Samples.images(spark, 1)).first().getAs("rawPrediction");
         Agreement.assertAgrees(
                 "logits", logits.toArray(), new double[] {0.2449586987, -0.0339012630, -0.1037387699}, 1e-5);
+    }
+
+    @Test
+    void aModelOfVersion2KnowsItsColumnsAndScoresAsItDid(@TempDir Path scratch) throws Exception {
+        Path rows = Files.writeString(scratch.resolve("rows.csv"), "a,b\n-2,110\n");
+        Path out = scratch.resolve("out.csv");
+        Command.ringfire(
+                        "predict",
+                        "--model",
+                        Build.resource("formats/v2/model"),
+                        "--data",
+                        rows,
+                        "--out",
+                        out,
+                        "--device",
+                        "cpu")
+                .run()
+                .json();
+        assertThat(out).content().contains("0,0,0,0.94895");
     }
 
     private static Dataset<Row> table() {

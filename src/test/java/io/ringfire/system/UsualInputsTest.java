@@ -261,7 +261,9 @@ class UsualInputsTest {
 
     @Test
     void aPartitionCalledTrainIsAClassAndFilesOfTwoTypesAreWidened() throws Exception {
-        parquet(Marks.table(spark).where("label = 0").selectExpr("a", "long(b) as b", "1 as note"), "table/label=bus");
+        parquet(
+                Marks.table(spark).where("label = 0").selectExpr("a", "bigint(b) as b", "1 as note"),
+                "table/label=bus");
         parquet(Marks.table(spark).where("label = 1").selectExpr("a", "b", "'x' as note"), "table/label=train");
         assertThat(train(at("table"), "--assemble", "a,b").err()).contains("bus (32), train (32)", "Epoch 6/6");
         assertRefusedLate(
@@ -368,15 +370,17 @@ class UsualInputsTest {
         String script = """
                 import sys, numpy as np, pyarrow as pa, pyarrow.parquet as pq
                 n = np.arange(16)
-                columns = {"a": n % 2, "label": n % 2, "seen": pa.array(n, pa.timestamp("ns")), "half": n.astype("f2"), "packed": n}
+                columns = {"a": n % 2, "label": n % 2, "seen": pa.array(n, pa.timestamp("ns")), "packed": n}
                 pq.write_table(pa.table(columns), sys.argv[1], compression={name: "brotli" if name == "packed" else "snappy" for name in columns})
+                pq.write_table(pa.table({"half": n.astype("f2"), "label": n % 2}), sys.argv[2])
                 """;
-        Command.Result written = Command.of(Build.tool("RINGFIRE_PYTHON"), "-c", script, at("t.parquet"))
+        Command.Result written = Command.of(
+                        Build.tool("RINGFIRE_PYTHON"), "-c", script, at("t.parquet"), at("half.parquet"))
                 .run();
         assertThat(written.status()).as(written.err()).isZero();
         assertThat(figure(train(at("t.parquet"), "--assemble", "a"), "rows")).isEqualTo(16);
         train(at("t.parquet"), "--assemble", "seen").assertRefused("'seen'", "NANOS");
-        train(at("t.parquet"), "--assemble", "half").assertRefused("'half'", "float16");
+        train(at("half.parquet"), "--assemble", "half").assertRefused("'half'", "float16");
         train(at("t.parquet"), "--assemble", "packed").assertRefused("'packed'", "Brotli");
     }
 

@@ -14,6 +14,7 @@ import io.ringfire.internal.report.html.PredictionReport;
 import io.ringfire.internal.report.html.RunReport;
 import io.ringfire.internal.report.html.ZeppelinParagraph;
 import io.ringfire.nn.Network;
+import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.SparkSession;
@@ -29,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p>Those that take data score it at once, in a Spark job. They read it as the model's {@code transform} does, and take
- * labels from the column that its estimator used; for a regressor that was loaded, from "label".
+ * labels from the column that its estimator used; for a model that was loaded, from its {@code labelCol} or else "label".
  */
 public final class Display {
     private final String title;
@@ -66,7 +67,7 @@ public final class Display {
     public static Display predictions(NetworkModel<?> model, Dataset<?> data, int count) {
         return new Display(
                 "Predictions",
-                PredictionReport.first(model.parts(), data, labelColumn(model), count)
+                PredictionReport.first(model.parts(), data, labelColumn(model, data), count)
                         .predictions());
     }
 
@@ -100,11 +101,12 @@ public final class Display {
     }
 
     private static PredictionReport review(NetworkModel<?> model, Dataset<?> data, int count) {
-        return PredictionReport.whole(model.parts(), data, labelColumn(model), count);
+        return PredictionReport.whole(model.parts(), data, labelColumn(model, data), count);
     }
 
-    private static String labelColumn(NetworkModel<?> model) {
-        if (model instanceof NetworkClassificationModel classifier) {
+    private static String labelColumn(NetworkModel<?> model, Dataset<?> data) {
+        if (model instanceof NetworkClassificationModel classifier
+                && List.of(data.columns()).contains(classifier.getLabelCol())) {
             return classifier.getLabelCol();
         }
         return model.parent() instanceof NetworkEstimator<?, ?> estimator

@@ -84,7 +84,14 @@ class CudnnPlansTest {
     }
 
     @ParameterizedTest
-    @EnumSource(DescribedCard.class)
+    @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "H200")
+    @Tag("long")
+    void soDoTheyOnOlderCards(DescribedCard card) {
+        everyConvolutionAndProductOfTheZooGetsAGoodEngine(card);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = "H200")
     void everyConvolutionAndProductOfTheZooGetsAGoodEngine(DescribedCard card) {
         List<String> faults = new ArrayList<>();
         for (Precision precision : card.precisions()) {

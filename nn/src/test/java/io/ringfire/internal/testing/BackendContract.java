@@ -275,7 +275,7 @@ public abstract class BackendContract {
         double[] rows = ((ArrayRows) experiment.rows).values("x");
         double[] means = IntStream.range(0, 2)
                 .mapToDouble(c -> IntStream.range(0, 20)
-                        .mapToDouble(row -> (rows[2 * row + c] - 120) / 70)
+                        .mapToDouble(row -> (Math.floor(rows[2 * row + c]) - 120) / 70)
                         .average()
                         .orElseThrow())
                 .toArray();

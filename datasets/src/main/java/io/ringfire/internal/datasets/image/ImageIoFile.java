@@ -11,9 +11,13 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.List;
 import java.util.Locale;
 import java.util.stream.IntStream;
 import javax.imageio.ImageReader;
+import javax.imageio.plugins.tiff.BaselineTIFFTagSet;
+import javax.imageio.plugins.tiff.TIFFDirectory;
+import javax.imageio.plugins.tiff.TIFFField;
 import javax.imageio.spi.ImageReaderSpi;
 import javax.imageio.stream.ImageInputStream;
 import javax.imageio.stream.MemoryCacheImageInputStream;
@@ -90,7 +94,23 @@ final class ImageIoFile extends Container {
     Raster samples(ImageReader reader) throws IOException {
         BufferedImage image = reader.read(0);
         colours = image.getColorModel();
+        if (colours instanceof IndexColorModel
+                && List.of(decoder.getFormatNames()).contains("tiff")) {
+            colours = tiffPalette(TIFFDirectory.createFromMetadata(reader.getImageMetadata(0)), colours);
+        }
         return image.getRaster();
+    }
+
+    /** ImageIO rounds a palette's 16-bit entries down, by one level too many where their low byte is 0. */
+    private static ColorModel tiffPalette(TIFFDirectory tags, ColorModel read) {
+        TIFFField map = tags.getTIFFField(BaselineTIFFTagSet.TAG_COLOR_MAP);
+        if (map == null) {
+            return read;
+        }
+        int size = map.getCount() / 3;
+        byte[][] bands = new byte[3][size];
+        IntStream.range(0, 3 * size).forEach(i -> bands[i / size][i % size] = (byte) (map.getAsInt(i) >> 8));
+        return new IndexColorModel(read.getPixelSize(), size, bands[0], bands[1], bands[2]);
     }
 
     @Override

@@ -140,7 +140,8 @@ class ImagesTest {
         byte[] file = encode(image, format);
         assertColours(Images.decode("a", file, Channels.RGB), image::getRGB);
         assertRefused(() -> Images.decode("row 7", Arrays.copyOf(file, file.length - 60), Channels.RGB), "row 7");
-        Mutations.check(file, 200, bytes -> Images.size("a", bytes));
+        // Of a small image, so that most mutations fall in the header.
+        Mutations.check(encode(image.getSubimage(0, 0, 4, 4), format), 200, bytes -> Images.size("a", bytes));
     }
 
     @Test

@@ -20,11 +20,15 @@ import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
+import org.apache.parquet.bytes.BytesUtils;
 import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.format.SchemaElement;
+import org.apache.parquet.format.Util;
 import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.hadoop.metadata.ParquetMetadata;
 import org.apache.parquet.hadoop.util.HadoopInputFile;
+import org.apache.parquet.io.SeekableInputStream;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.PrimitiveType;
@@ -49,6 +53,9 @@ import org.apache.spark.sql.types.StructType;
 public final class ParquetFiles {
     /** Where Spark keeps its own schema, with ML vectors and column metadata. */
     private static final String SPARK_SCHEMA = "org.apache.spark.sql.parquet.row.metadata";
+
+    /** The footer's length and the closing mark. */
+    private static final int TAIL_BYTES = 8;
 
     private static final Map<CompressionCodecName, String> UNREADABLE_CODECS =
             Map.of(CompressionCodecName.BROTLI, "Brotli", CompressionCodecName.LZO, "LZO");
@@ -139,7 +146,7 @@ public final class ParquetFiles {
 
     private Optional<StructField> convert(Path file, Type column) {
         MessageType alone = new MessageType("table", column);
-        // Parquet's library does not know float16, and shows it as two plain bytes.
+        // Spark would refuse float16 by its number of bytes, and not by its name.
         if (alone.getColumns().stream()
                 .map(ColumnDescriptor::getPrimitiveType)
                 .anyMatch(leaf -> leaf.getTypeLength() == 2
@@ -174,11 +181,32 @@ public final class ParquetFiles {
         try (ParquetFileReader reader = ParquetFileReader.open(HadoopInputFile.fromStatus(file, conf))) {
             return reader.getFooter();
         } catch (IOException | RuntimeException e) {
+            unknownType(conf, file).ifPresent(column -> {
+                throw new BadInputException(
+                        "the column '%s' of %s has a type such as float16, for which this Spark cannot open the file; save it as float32, or leave it out"
+                                .formatted(column, file.getPath()),
+                        e);
+            });
             throw new BadInputException(
                     "cannot read " + file.getPath() + " as Parquet ("
                             + String.valueOf(e.getMessage()).lines().findFirst().orElse("")
                             + "); restore it, or move it away",
                     e);
+        }
+    }
+
+    /** A column whose logical type is newer than Spark's Parquet library, which then fails on the whole footer. */
+    private static Optional<String> unknownType(Configuration conf, FileStatus file) {
+        try (SeekableInputStream in = HadoopInputFile.fromStatus(file, conf).newStream()) {
+            in.seek(file.getLen() - TAIL_BYTES);
+            in.seek(file.getLen() - TAIL_BYTES - BytesUtils.readIntLittleEndian(in));
+            return Util.readFileMetaData(in, true).getSchema().stream()
+                    .filter(column ->
+                            column.isSetLogicalType() && column.getLogicalType().getSetField() == null)
+                    .map(SchemaElement::getName)
+                    .findFirst();
+        } catch (IOException | RuntimeException damaged) {
+            return Optional.empty();
         }
     }
 }
