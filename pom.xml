@@ -158,7 +158,7 @@
           <configuration>
             <java>
               <includes>
-                <include>src/*/java/**/*.java</include>
+                <include>src/*/java*/**/*.java</include>
                 <include>java/**/*.java</include>
               </includes>
               <palantirJavaFormat>
@@ -215,6 +215,11 @@
             <configuration>
               <failOnWarning>true</failOnWarning>
               <showWarnings>true</showWarnings>
+              <compilerArgs>
+                <arg>-XDcompilePolicy=simple</arg>
+                <arg>--should-stop=ifError=FLOW</arg>
+                <arg>-Xplugin:ErrorProne -Xep:NullAway:WARN -XepOpt:NullAway:AnnotatedPackages=io.ringfire</arg>
+              </compilerArgs>
               <annotationProcessorPaths>
                 <path>
                   <groupId>com.google.errorprone</groupId>
@@ -229,16 +234,6 @@
               </annotationProcessorPaths>
             </configuration>
             <executions>
-              <execution>
-                <id>default-compile</id>
-                <configuration>
-                  <compilerArgs>
-                    <arg>-XDcompilePolicy=simple</arg>
-                    <arg>--should-stop=ifError=FLOW</arg>
-                    <arg>-Xplugin:ErrorProne -Xep:NullAway:WARN -XepOpt:NullAway:AnnotatedPackages=io.ringfire</arg>
-                  </compilerArgs>
-                </configuration>
-              </execution>
               <execution>
                 <id>default-testCompile</id>
                 <configuration>

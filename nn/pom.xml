@@ -24,12 +24,64 @@
       <artifactId>jna</artifactId>
       <version>5.17.0</version>
     </dependency>
-    <!-- Only the build of oneDNN in this jar is used, through JNA; JavaCPP and OpenCL are not needed. -->
+    <!-- Only the native libraries are used, through JNA. Later Linux builds need glibc 2.29 or more, which RHEL 8 lacks. -->
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>dnnl</artifactId>
+      <version>3.1-1.5.9</version>
+      <classifier>linux-x86_64</classifier>
+      <scope>runtime</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>org.bytedeco</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>dnnl</artifactId>
+      <version>3.1-1.5.9</version>
+      <classifier>linux-arm64</classifier>
+      <scope>runtime</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>org.bytedeco</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>opencl</artifactId>
+      <version>3.0-1.5.9</version>
+      <classifier>linux-x86_64</classifier>
+      <scope>runtime</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>org.bytedeco</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>opencl</artifactId>
+      <version>3.0-1.5.9</version>
+      <classifier>linux-arm64</classifier>
+      <scope>runtime</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>org.bytedeco</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>org.bytedeco</groupId>
       <artifactId>dnnl</artifactId>
       <version>3.11-1.5.13</version>
-      <classifier>linux-x86_64</classifier>
+      <classifier>macosx-arm64</classifier>
       <scope>runtime</scope>
       <exclusions>
         <exclusion>

@@ -54,6 +54,23 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>java11</id>
+            <goals>
+              <goal>compile</goal>
+            </goals>
+            <configuration>
+              <release>11</release>
+              <compileSourceRoots>
+                <compileSourceRoot>${project.basedir}/src/main/java11</compileSourceRoot>
+              </compileSourceRoots>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
           <!-- Otherwise a second build would shade the shaded jar. -->
@@ -100,6 +117,9 @@
                 </resource>
                 <resource>
                   <directory>${project.basedir}/src/main/java</directory>
+                </resource>
+                <resource>
+                  <directory>${project.basedir}/src/main/java11</directory>
                 </resource>
               </resources>
             </configuration>
@@ -168,7 +188,7 @@
               </relocations>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
-                  <mainClass>io.ringfire.internal.cli.Main</mainClass>
+                  <mainClass>io.ringfire.internal.cli.Launcher</mainClass>
                   <manifestEntries>
                     <Implementation-Version>${project.version}</Implementation-Version>
                   </manifestEntries>
@@ -193,9 +213,11 @@
                     <exclude>META-INF/versions/**</exclude>
                     <exclude>META-INF/MANIFEST.MF</exclude>
                     <!-- Bindings that Ringfire does not call. -->
-                    <exclude>**/libjnidnnl.so</exclude>
-                    <exclude>org/bytedeco/dnnl/*/include/**</exclude>
-                    <exclude>org/bytedeco/dnnl/*/lib/cmake/**</exclude>
+                    <exclude>org/bytedeco/*/*/libjni*</exclude>
+                    <exclude>org/bytedeco/*/*/libtbb*</exclude>
+                    <exclude>org/bytedeco/*/*/include/**</exclude>
+                    <exclude>org/bytedeco/*/*/lib/**</exclude>
+                    <exclude>META-INF/maven/org.bytedeco/**</exclude>
                     <exclude>lib/libJCudaRuntime*</exclude>
                     <exclude>lib/libJNvrtc*</exclude>
                     <exclude>lib/libJNvPTXCompiler*</exclude>

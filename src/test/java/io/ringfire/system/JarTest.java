@@ -1,13 +1,13 @@
 package io.ringfire.system;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.io.StringReader;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Properties;
+import java.util.regex.Pattern;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import org.junit.jupiter.api.Test;
@@ -22,7 +22,7 @@ class JarTest {
 
     private static String text(String entry) throws IOException {
         try (ZipFile zip = new ZipFile(Build.JAR.toFile())) {
-            return new String(zip.getInputStream(zip.getEntry(entry)).readAllBytes(), UTF_8);
+            return new String(zip.getInputStream(zip.getEntry(entry)).readAllBytes(), ISO_8859_1);
         }
     }
 
@@ -42,12 +42,16 @@ class JarTest {
                 .doesNotContain("Ringfire\nCopyright");
         assertThat(text("META-INF/licenses/GPL-3.0")).contains("GNU GENERAL PUBLIC LICENSE");
         assertThat(text("META-INF/licenses/GCC-exception-3.1")).contains("GCC RUNTIME LIBRARY EXCEPTION");
-        assertThat(text("META-INF/licenses/oneDNN")).contains("Intel Corporation", "XByak");
-        Properties dnnl = new Properties();
-        dnnl.load(new StringReader(text("META-INF/maven/org.bytedeco/dnnl/pom.properties")));
-        assertThat(text("META-INF/THIRD-PARTY"))
-                .as("a new oneDNN needs its own LICENSE and THIRD-PARTY-PROGRAMS in licenses/oneDNN")
-                .contains("oneDNN " + dnnl.getProperty("version").split("-", -1)[0] + " ");
+        List<String> versions = Pattern.compile("dnnl</artifactId>\\s*<version>([\\d.]+)")
+                .matcher(Files.readString(Build.ROOT.resolve("nn/pom.xml")))
+                .results()
+                .map(found -> found.group(1))
+                .toList();
+        assertThat(versions).hasSize(3);
+        for (String version : versions) {
+            assertThat(text("META-INF/licenses/oneDNN-" + version)).contains("Intel Corporation", "XByak");
+        }
+        assertThat(text("META-INF/licenses/libomp")).contains("LLVM Exceptions");
         assertThat(text("META-INF/licenses/TwelveMonkeys")).contains("Harald Kuhr");
         assertThat(text("META-INF/licenses/libffi")).contains("Anthony Green");
         assertThat(text("META-INF/THIRD-PARTY")).contains("JCuda", "JNA", "oneDNN", "libgomp", "Jackson", "picocli");
@@ -63,5 +67,26 @@ class JarTest {
         assertThat(entries(Build.JAR.resolveSibling("ringfire-javadoc.jar")))
                 .contains("io/ringfire/nn/Layers.html", "io/ringfire/spark/NetworkClassifier.html")
                 .noneMatch(name -> name.contains("/internal/"));
+    }
+
+    @Test
+    void itIsUnder60MegabytesWithOneDnnForThreePlatformsAndGlibc228() throws IOException {
+        assertThat(Files.size(Build.JAR)).isLessThan(60_000_000);
+        List<String> libraries = entries(Build.JAR).stream()
+                .filter(name -> name.matches("org/bytedeco/.*/lib[^/]+"))
+                .toList();
+        assertThat(libraries)
+                .contains(
+                        "org/bytedeco/dnnl/linux-x86_64/libdnnl.so.3",
+                        "org/bytedeco/dnnl/linux-arm64/libdnnl.so.3",
+                        "org/bytedeco/dnnl/macosx-arm64/libdnnl.3.dylib");
+        for (String library : libraries) {
+            assertThat(Pattern.compile("GLIBC_2\\.(\\d+)")
+                            .matcher(text(library))
+                            .results()
+                            .map(found -> Integer.parseInt(found.group(1))))
+                    .as(library)
+                    .allMatch(minor -> minor <= 28);
+        }
     }
 }

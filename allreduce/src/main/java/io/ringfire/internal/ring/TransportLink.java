@@ -102,7 +102,7 @@ final class TransportLink implements Link {
     @Override
     public void post(int peer, TrafficClass trafficClass, ByteBuffer frame) {
         if (!closed) {
-            client(peer, trafficClass).send(frame);
+            SparkPipeline.send(client(peer, trafficClass), frame);
         }
     }
 
@@ -127,7 +127,7 @@ final class TransportLink implements Link {
     public void flush(int peer, TrafficClass trafficClass, Runnable done) {
         TransportClient client = client(peer, trafficClass);
         client.getChannel().closeFuture().addListener(ended -> done.run());
-        client.send(ByteBuffer.wrap(FLUSH));
+        SparkPipeline.send(client, ByteBuffer.wrap(FLUSH));
     }
 
     /** The close runs on the thread that writes, after whatever writes were queued, and discards what is unsent. */

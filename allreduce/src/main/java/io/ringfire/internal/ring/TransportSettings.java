@@ -2,6 +2,7 @@ package io.ringfire.internal.ring;
 
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.apache.spark.network.util.MapConfigProvider;
 import org.apache.spark.network.util.TransportConf;
 import org.jspecify.annotations.Nullable;
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 public final class TransportSettings {
     private static final String LOOPBACK = "127.0.0.1";
     private static final String STREAM_CIPHER = "AES/CTR/NoPadding";
+    private static final Pattern STALLING = Pattern.compile("(3\\.5\\.\\d|4\\.0\\.[0-4]|4\\.1\\.[0-3])(\\D.*)?");
     private static final int MAX_PORT = 65535;
 
     private final TransportConf conf;
@@ -95,11 +97,18 @@ public final class TransportSettings {
                     "spark.ssl.rpc.enabled asks for TLS, which this Spark lacks, and Ringfire"
                             + " will not run in the clear; use Spark 4, or set spark.network.crypto.enabled=true");
         }
-        if (usesAes() && !STREAM_CIPHER.equalsIgnoreCase(conf.cipherTransformation())) {
+    }
+
+    /** Refuses AES-GCM on a Spark whose transport stalls with it, after the first message (SPARK-56227). */
+    public TransportSettings requireSoundCipher(String sparkVersion) {
+        if (usesAes()
+                && !STREAM_CIPHER.equalsIgnoreCase(conf.cipherTransformation())
+                && STALLING.matcher(sparkVersion).matches()) {
             throw new IllegalArgumentException("spark.network.crypto.cipher is " + conf.cipherTransformation()
-                    + ", but Spark's transport stalls with AES-GCM and has no third cipher; set it to " + STREAM_CIPHER
-                    + ", or use TLS on Spark 4 (spark.ssl.rpc.enabled)");
+                    + ", with which Spark " + sparkVersion + " stalls; set it to " + STREAM_CIPHER
+                    + ", or use Spark 3.5.10, 4.0.5, 4.1.4 or later");
         }
+        return this;
     }
 
     /** As in Spark, TLS takes the place of AES, and AES that of SASL. */

@@ -95,7 +95,12 @@ class SecurityTest {
                 .hasMessageContaining("no secret");
         Map<String, String> gcm = new HashMap<>(AES);
         gcm.put("spark.network.crypto.cipher", "AES/GCM/NoPadding");
-        assertThatThrownBy(() -> settings(gcm, "secret")).hasMessageContainingAll("stalls", "AES/CTR/NoPadding");
+        for (String version : List.of("3.5.5", "3.5.9-amzn-0", "4.0.4", "4.1.2")) {
+            assertThatThrownBy(() -> settings(gcm, "secret").requireSoundCipher(version))
+                    .hasMessageContainingAll("stalls", "AES/CTR/NoPadding");
+            settings(AES, "secret").requireSoundCipher(version);
+        }
+        List.of("3.5.10", "4.0.5", "4.1.4", "4.1.10", "4.2.0").forEach(settings(gcm, "secret")::requireSoundCipher);
         assertThat(settings(SASL, "secret").cipherWarning()).get().asString().contains("slower");
         assertThat(settings(AES, "secret").cipherWarning()).isEmpty();
     }

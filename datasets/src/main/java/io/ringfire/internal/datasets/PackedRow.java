@@ -1,12 +1,11 @@
 package io.ringfire.internal.datasets;
 
 import java.io.Serializable;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A row's id and content, ordered by {@link RowHash#compare}. The content array is shared, not copied. It is not a
- * record, because Kryo in Spark 3.5 cannot serialise records.
- */
+/** A row's id and content, ordered by {@link RowHash#compare}. The content array is shared, not copied. */
 public final class PackedRow implements Comparable<PackedRow>, Serializable {
     private final long id;
     private final byte[] content;
@@ -28,6 +27,27 @@ public final class PackedRow implements Comparable<PackedRow>, Serializable {
 
     public long hash() {
         return hash;
+    }
+
+    /** The hash, the content and the id. Rows of one width have the order of these bytes, taken as unsigned. */
+    public byte[] sortKey() {
+        return ByteBuffer.allocate(2 * Long.BYTES + content.length)
+                .putLong(hash ^ Long.MIN_VALUE)
+                .put(content)
+                .putLong(id ^ Long.MIN_VALUE)
+                .array();
+    }
+
+    public static long hashOf(byte[] sortKey) {
+        return ByteBuffer.wrap(sortKey).getLong() ^ Long.MIN_VALUE;
+    }
+
+    public static byte[] contentOf(byte[] sortKey) {
+        return Arrays.copyOfRange(sortKey, Long.BYTES, sortKey.length - Long.BYTES);
+    }
+
+    public static long idOf(byte[] sortKey) {
+        return ByteBuffer.wrap(sortKey).getLong(sortKey.length - Long.BYTES) ^ Long.MIN_VALUE;
     }
 
     @Override

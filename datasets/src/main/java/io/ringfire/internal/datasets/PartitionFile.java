@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.IntBuffer;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +19,6 @@ import org.apache.arrow.flatbuf.RecordBatch;
 import org.apache.arrow.vector.ipc.message.ArrowBlock;
 import org.apache.arrow.vector.ipc.message.ArrowFooter;
 import org.apache.arrow.vector.types.pojo.Schema;
-import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -28,16 +28,19 @@ import org.jspecify.annotations.Nullable;
  * Reads byte ranges of one partition directly from its file, and verifies each page. The manifest holds the footer's
  * checksum, and the footer holds the pages' checksums. It uses no Arrow memory.
  */
-final class PartitionFile implements AutoCloseable {
-    /** The size of the scratch array that reads go through. */
-    static final int SCRATCH_BYTES = 64 * ArrowLayout.PAGE_BYTES;
+final class PartitionFile {
+    /** The most that one read takes. */
+    static final int READ_BYTES = 64 * ArrowLayout.PAGE_BYTES;
 
     static final String REMEDY = "restore it, or convert the data again";
 
     private static final int TAIL_BYTES = Integer.BYTES + ArrowLayout.MAGIC.length();
+    /** Enough for the footer of most files, which then takes one read. */
+    private static final int END_BYTES = 16 << 10;
+
     private static final int MAX_METADATA_BYTES = 256 << 20;
 
-    private final FileSystem fs;
+    private final OpenFiles streams;
     private final Path path;
     private final ArrowLayout layout;
     private final Partition partition;
@@ -48,15 +51,13 @@ final class PartitionFile implements AutoCloseable {
     /** For each record batch that has been touched, where each field's values start in the file. */
     private final long[][] starts;
 
-    private @Nullable FSDataInputStream in;
-
-    PartitionFile(FileSystem fs, Path folder, ArrowLayout layout, Partition partition) {
-        this.fs = fs;
+    PartitionFile(FileSystem fs, OpenFiles streams, Path folder, ArrowLayout layout, Partition partition) {
+        this.streams = streams;
         this.path = new Path(folder, partition.file());
         this.layout = layout;
         this.partition = partition;
         checkSize(path, Storage.status(fs, path).orElse(null), partition);
-        ByteBuffer footerBytes = readFooter(fs, path, partition);
+        ByteBuffer footerBytes = readFooter();
         ArrowFooter footer;
         long rows;
         try {
@@ -98,15 +99,26 @@ final class PartitionFile implements AutoCloseable {
         }
     }
 
-    private static ByteBuffer readFooter(FileSystem fs, Path path, Partition partition) {
+    private byte[] bytes(long position, int length) {
+        try {
+            return streams.read(path, position, length);
+        } catch (IOException e) {
+            throw Storage.failure("read", path, e);
+        }
+    }
+
+    private ByteBuffer readFooter() {
         long end = partition.bytes() - TAIL_BYTES;
-        byte[] tail = end > 0 ? Storage.read(fs, path, end, TAIL_BYTES) : new byte[TAIL_BYTES];
+        int before = (int) Math.min(END_BYTES, end);
+        byte[] last = end > 0 ? bytes(end - before, before + TAIL_BYTES) : new byte[TAIL_BYTES];
+        byte[] tail = Arrays.copyOfRange(last, last.length - TAIL_BYTES, last.length);
         int length = littleEndian(tail).getInt();
         String magic = new String(tail, Integer.BYTES, ArrowLayout.MAGIC.length(), UTF_8);
         if (!magic.equals(ArrowLayout.MAGIC) || length < 1 || length > Math.min(end, MAX_METADATA_BYTES)) {
             throw bad(path, "is altered: it does not end as an Arrow file does");
         }
-        ByteBuffer footer = littleEndian(Storage.read(fs, path, end - length, length));
+        ByteBuffer footer = littleEndian(
+                length <= before ? Arrays.copyOfRange(last, before - length, before) : bytes(end - length, length));
         long checksum = Integer.toUnsignedLong(ArrowLayout.checksum(footer));
         if (checksum != partition.checksum()) {
             throw bad(
@@ -148,32 +160,27 @@ final class PartitionFile implements AutoCloseable {
     }
 
     /** Puts one field of a range of this file's rows into target. */
-    void read(int field, long firstRow, int count, ByteBuffer target, byte[] scratch) {
+    void read(int field, long firstRow, int count, ByteBuffer target) {
         int width = layout.width(field);
-        try {
-            for (long row = firstRow, end = firstRow + count; row < end; ) {
-                int batch = (int) (row / batchRows);
-                int from = (int) (row % batchRows);
-                int rows = (int) Math.min(end - row, rowsOf(batch) - from);
-                readPages(batch, field, from * width, (from + rows) * width, target, scratch);
-                row += rows;
-            }
-        } catch (IOException e) {
-            throw Storage.failure("read", path, e);
+        for (long row = firstRow, end = firstRow + count; row < end; ) {
+            int batch = (int) (row / batchRows);
+            int from = (int) (row % batchRows);
+            int rows = (int) Math.min(end - row, rowsOf(batch) - from);
+            readPages(batch, field, from * width, (from + rows) * width, target);
+            row += rows;
         }
     }
 
-    private void readPages(int batch, int field, int from, int to, ByteBuffer target, byte[] scratch)
-            throws IOException {
+    private void readPages(int batch, int field, int from, int to, ByteBuffer target) {
         int page = ArrowLayout.PAGE_BYTES;
         long start = starts(batch)[field];
         int firstChecksum = batch * layout.pages(layout.fields(), batchRows) + layout.pages(field, rowsOf(batch));
         int end = Math.min((to + page - 1) / page * page, rowsOf(batch) * layout.width(field));
-        for (int at = from / page * page; at < end; at += SCRATCH_BYTES) {
-            int length = Math.min(SCRATCH_BYTES, end - at);
-            stream().readFully(start + at, scratch, 0, length);
+        for (int at = from / page * page; at < end; at += READ_BYTES) {
+            int length = Math.min(READ_BYTES, end - at);
+            byte[] pages = bytes(start + at, length);
             for (int i = 0; i < length; i += page) {
-                int checksum = ArrowLayout.checksum(ByteBuffer.wrap(scratch, i, Math.min(page, length - i)));
+                int checksum = ArrowLayout.checksum(ByteBuffer.wrap(pages, i, Math.min(page, length - i)));
                 if (checksum != checksums.get(firstChecksum + (at + i) / page)) {
                     long row = (long) batch * batchRows + (at + i) / layout.width(field);
                     throw bad(
@@ -183,14 +190,14 @@ final class PartitionFile implements AutoCloseable {
                 }
             }
             int skip = Math.max(0, from - at);
-            target.put(scratch, skip, Math.min(length, to - at) - skip);
+            target.put(pages, skip, Math.min(length, to - at) - skip);
         }
     }
 
-    private long[] starts(int batch) throws IOException {
+    private synchronized long[] starts(int batch) {
         if (starts[batch] == null) {
-            byte[] header = new byte[blocks.get(batch).getMetadataLength()];
-            stream().readFully(blocks.get(batch).getOffset(), header);
+            byte[] header =
+                    bytes(blocks.get(batch).getOffset(), blocks.get(batch).getMetadataLength());
             try {
                 starts[batch] = parseStarts(batch, header);
             } catch (IndexOutOfBoundsException e) {
@@ -228,27 +235,6 @@ final class PartitionFile implements AutoCloseable {
     private DataException alteredHeader(int batch, @Nullable Throwable cause) {
         return new DataException(
                 path + " is altered: the header of record batch " + batch + " is wrong; " + REMEDY, cause);
-    }
-
-    private FSDataInputStream stream() throws IOException {
-        if (in == null) {
-            in = fs.open(path);
-        }
-        return in;
-    }
-
-    /** Gives back the file descriptor. A later read opens another. */
-    @Override
-    public void close() {
-        FSDataInputStream open = in;
-        in = null;
-        try {
-            if (open != null) {
-                open.close();
-            }
-        } catch (IOException e) {
-            throw Storage.failure("close", path, e);
-        }
     }
 
     private static List<String> describe(Schema schema) {

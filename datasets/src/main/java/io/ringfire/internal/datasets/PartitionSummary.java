@@ -9,7 +9,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +31,9 @@ public final class PartitionSummary implements Serializable {
     private long firstId;
     private long lastHash;
     private final long[] hashSums = new long[2];
-    private final Moments[] moments;
+    /** Empty once {@link #pool} has moved them to another summary. */
+    private Moments[] moments;
+
     private int minLabel = Integer.MAX_VALUE;
     private int maxLabel = Integer.MIN_VALUE;
 
@@ -50,6 +54,19 @@ public final class PartitionSummary implements Serializable {
     /** Empty with no rows or no integer label column. */
     public Optional<LabelRange> labelRange() {
         return minLabel <= maxLabel ? Optional.of(new LabelRange(minLabel, maxLabel)) : Optional.empty();
+    }
+
+    /** Both lists as one, whose first summary with rows holds the moments of all. Those of a wide row take megabytes. */
+    public static List<PartitionSummary> pool(List<PartitionSummary> some, List<PartitionSummary> others) {
+        List<PartitionSummary> all = Stream.concat(some.stream(), others.stream())
+                .filter(summary -> summary.rows > 0)
+                .collect(Collectors.toCollection(ArrayList::new));
+        all.stream().skip(1).filter(summary -> summary.moments.length > 0).forEach(summary -> {
+            Moments[] total = all.get(0).moments;
+            Arrays.setAll(total, i -> total[i].plus(summary.moments[i]));
+            summary.moments = new Moments[0];
+        });
+        return all;
     }
 
     /** Joins partitions that have rows, given in order. */
@@ -75,6 +92,7 @@ public final class PartitionSummary implements Serializable {
         for (Column column : layout.columns()) {
             int index = layout.indexOf(column.name());
             Moments total = summaries.stream()
+                    .filter(summary -> summary.moments.length > 0)
                     .map(summary -> summary.moments[index])
                     .reduce(Moments::plus)
                     .orElseThrow();

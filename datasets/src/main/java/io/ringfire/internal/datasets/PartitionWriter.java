@@ -2,6 +2,7 @@ package io.ringfire.internal.datasets;
 
 import java.io.IOException;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSError;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.jspecify.annotations.Nullable;
@@ -55,13 +56,22 @@ public final class PartitionWriter implements AutoCloseable {
                 output = open();
             }
             output.append(id, content);
-        } catch (IOException e) {
-            throw Storage.failure("write", file, e);
+        } catch (IOException | FSError e) {
+            throw writeFailure(e);
         }
         summary.add(id, content, hash);
         lastHash = hash[0];
         lastId = id;
         System.arraycopy(content, 0, lastContent, 0, content.length);
+    }
+
+    private RuntimeException writeFailure(Throwable cause) {
+        return Storage.isFull(cause)
+                ? new DataException(
+                        "cannot write " + file
+                                + ", as its disk or quota is full; make room, or choose another folder (for a fit, with spark.ringfire.stagingDir)",
+                        cause)
+                : Storage.failure("write", file, cause);
     }
 
     private ArrowOutput open() throws IOException {
@@ -80,8 +90,8 @@ public final class PartitionWriter implements AutoCloseable {
             output.close();
             closed = true;
             return summary.build(output.bytesWritten(), checksum);
-        } catch (IOException e) {
-            throw Storage.failure("write", file, e);
+        } catch (IOException | FSError e) {
+            throw writeFailure(e);
         }
     }
 
@@ -104,7 +114,7 @@ public final class PartitionWriter implements AutoCloseable {
             } finally {
                 fs.delete(file, false);
             }
-        } catch (IOException e) {
+        } catch (IOException | FSError e) {
             throw Storage.failure("discard", file, e);
         }
     }

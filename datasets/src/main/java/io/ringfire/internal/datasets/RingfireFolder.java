@@ -12,6 +12,7 @@ import java.util.UUID;
 import java.util.stream.Collectors;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataOutputStream;
+import org.apache.hadoop.fs.FSError;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -109,11 +110,12 @@ public final class RingfireFolder {
         try {
             try (FSDataOutputStream out = fs.create(draft, false)) {
                 out.write(ManifestJson.format(manifest).getBytes(UTF_8));
+                Storage.sync(out);
             }
             if (!fs.rename(draft, target)) {
                 throw new IOException("the file system refused to rename " + draft);
             }
-        } catch (IOException e) {
+        } catch (IOException | FSError e) {
             try {
                 fs.delete(draft, false);
             } catch (IOException second) {

@@ -3,21 +3,17 @@ package io.ringfire.internal.datasets;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
-import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.jspecify.annotations.Nullable;
 
-/** Random access to the rows of a split, numbered from 0 across its partitions. For one thread at a time. */
+/** Random access to the rows of a split, numbered from 0 across its partitions. Any number of threads may read. */
 public final class SplitReader implements AutoCloseable {
-    static final int MAX_OPEN_FILES = 64;
-
     private final FileSystem fs;
+    private final OpenFiles streams;
     private final Path folder;
     private final RowLayout layout;
     private final ArrowLayout arrowLayout;
@@ -26,19 +22,18 @@ public final class SplitReader implements AutoCloseable {
     /** Each partition's first row, then the row count. */
     private final long[] firstRows;
 
-    private final Map<Integer, PartitionFile> files = new HashMap<>();
+    /** Each is set when its file is first read, under a lock on the partition. */
+    private final @Nullable PartitionFile[] files;
 
-    /** The files that may hold a descriptor, least recently used first. */
-    private final Set<PartitionFile> open = new LinkedHashSet<>();
-
-    private final byte[] scratch = new byte[PartitionFile.SCRATCH_BYTES];
-    private boolean closed;
+    private volatile boolean closed;
 
     SplitReader(FileSystem fs, Path folder, RowLayout layout, List<Partition> partitions) {
         this.fs = fs;
         this.folder = folder;
         this.layout = layout;
         this.partitions = partitions;
+        streams = new OpenFiles(fs);
+        files = new PartitionFile[partitions.size()];
         arrowLayout = new ArrowLayout(layout);
         firstRows = new long[partitions.size() + 1];
         for (int i = 0; i < partitions.size(); i++) {
@@ -71,7 +66,7 @@ public final class SplitReader implements AutoCloseable {
     public void readIds(long firstRow, int count, long[] target) {
         checkRange(firstRow, count);
         Objects.checkFromIndexSize(0, count, target.length);
-        int step = Math.min(count, PartitionFile.SCRATCH_BYTES / Long.BYTES);
+        int step = Math.min(count, PartitionFile.READ_BYTES / Long.BYTES);
         ByteBuffer bytes = ByteBuffer.allocate(step * Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
         for (int done = 0; done < count; ) {
             int rows = Math.min(step, count - done);
@@ -93,42 +88,25 @@ public final class SplitReader implements AutoCloseable {
         int index = found >= 0 ? found : -found - 2;
         for (long row = firstRow, end = firstRow + count; row < end; index++) {
             int rows = (int) (Math.min(end, firstRows[index + 1]) - row);
-            file(index).read(field, row - firstRows[index], rows, target, scratch);
+            file(index).read(field, row - firstRows[index], rows, target);
             row += rows;
         }
     }
 
     PartitionFile file(int index) {
-        PartitionFile file =
-                files.computeIfAbsent(index, i -> new PartitionFile(fs, folder, arrowLayout, partitions.get(i)));
-        open.remove(file);
-        open.add(file);
-        if (open.size() > MAX_OPEN_FILES) {
-            PartitionFile eldest = open.iterator().next();
-            open.remove(eldest);
-            eldest.close();
+        synchronized (partitions.get(index)) {
+            PartitionFile file = files[index];
+            if (file == null) {
+                file = new PartitionFile(fs, streams, folder, arrowLayout, partitions.get(index));
+                files[index] = file;
+            }
+            return file;
         }
-        return file;
     }
 
     @Override
     public void close() {
         closed = true;
-        RuntimeException failure = null;
-        for (PartitionFile file : open) {
-            try {
-                file.close();
-            } catch (RuntimeException e) {
-                if (failure == null) {
-                    failure = e;
-                } else {
-                    failure.addSuppressed(e);
-                }
-            }
-        }
-        open.clear();
-        if (failure != null) {
-            throw failure;
-        }
+        streams.close();
     }
 }

@@ -11,15 +11,20 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.file.AccessDeniedException;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.ChecksumFileSystem;
+import org.apache.hadoop.fs.ClusterStorageCapacityExceededException;
 import org.apache.hadoop.fs.FSDataInputStream;
+import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.StreamCapabilities;
 import org.apache.hadoop.fs.UnsupportedFileSystemException;
 import org.apache.hadoop.security.AccessControlException;
 
@@ -48,6 +53,11 @@ public final class Storage {
     /** Unlike Hadoop's constructor, it does not take a colon in the name for the end of a scheme. */
     public static Path child(Path folder, String name) {
         return new Path(folder, new Path(null, null, name));
+    }
+
+    /** Whether a path is the folder, or lies under it. */
+    public static boolean isWithin(Path path, Path folder) {
+        return Stream.iterate(path, Objects::nonNull, Path::getParent).anyMatch(folder::equals);
     }
 
     public static Optional<FileStatus> status(FileSystem fs, Path path) {
@@ -98,8 +108,24 @@ public final class Storage {
         }
     }
 
+    /** Waits until the bytes are on the disk, so that a crash after a rename cannot leave an empty file. */
+    public static void sync(FSDataOutputStream out) throws IOException {
+        if (out.hasCapability(StreamCapabilities.HSYNC)) {
+            out.hsync();
+        }
+    }
+
+    /** Whether a write failed for want of room. Java gives the system's error only as text. */
+    public static boolean isFull(Throwable failure) {
+        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+                .anyMatch(cause -> cause instanceof ClusterStorageCapacityExceededException
+                        || String.valueOf(cause.getMessage()).matches("(?is).*(no space left|quota exceeded).*"));
+    }
+
     /** A {@link DataException} where the user must mend something, else an {@link UncheckedIOException}. */
-    public static RuntimeException failure(String verb, Path path, IOException cause) {
+    public static RuntimeException failure(String verb, Path path, Throwable thrown) {
+        // The local file system reports a failed write as an FSError.
+        IOException cause = thrown instanceof IOException io ? io : new IOException(thrown.getMessage(), thrown);
         String message = "cannot " + verb + " " + path + ": ";
         if (cause instanceof EOFException) {
             return new DataException(message + "it is truncated; restore it", cause);

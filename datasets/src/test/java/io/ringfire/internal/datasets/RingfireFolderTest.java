@@ -129,11 +129,7 @@ class RingfireFolderTest {
     @Test
     void readsAcrossMoreFilesThanItKeepsOpen() {
         List<PackedRow> rows = Samples.mixedRows(1, 700);
-        assertRanges(
-                Samples.write(folder("a"), MIXED, rows, SplitReader.MAX_OPEN_FILES + 6, 200),
-                Samples.sorted(rows),
-                new Random(1),
-                30);
+        assertRanges(Samples.write(folder("a"), MIXED, rows, 70, 200), Samples.sorted(rows), new Random(1), 30);
     }
 
     private static void assertRanges(RingfireFolder folder, List<PackedRow> sorted, Random random, int trials) {

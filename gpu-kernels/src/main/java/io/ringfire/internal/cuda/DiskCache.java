@@ -2,6 +2,7 @@ package io.ringfire.internal.cuda;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.ringfire.internal.common.Sha256;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.DirectoryIteratorException;
@@ -16,7 +17,6 @@ import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -181,13 +181,9 @@ final class DiskCache {
     }
 
     private static byte[] digest(byte[]... parts) {
-        try {
-            MessageDigest digest = MessageDigest.getInstance("SHA-256");
-            Arrays.stream(parts).forEach(digest::update);
-            return digest.digest();
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("every JDK has SHA-256", e);
-        }
+        MessageDigest digest = Sha256.create();
+        Arrays.stream(parts).forEach(digest::update);
+        return digest.digest();
     }
 
     private static void warn(Path folder, Exception cause) {

@@ -14,6 +14,7 @@ import io.ringfire.internal.train.run.Collectives;
 import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.weights.Weights;
+import io.ringfire.nn.Block;
 import io.ringfire.nn.Layers;
 import io.ringfire.nn.Network;
 import io.ringfire.nn.Tensor;
@@ -52,7 +53,7 @@ class RapidsPoolTest {
                 Trainer trainer = experiment.trainer(
                         new RankContext(backend, Precision.FP32, Collectives.ALONE, RankControl.NONE))) {
             trainer.runSteps(2);
-            return trainer.snapshot().get().weights();
+            return trainer.snapshot().snapshot().weights();
         }
     }
 

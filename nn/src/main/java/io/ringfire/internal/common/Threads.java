@@ -16,7 +16,12 @@ public final class Threads {
 
     /** One daemon thread, which starts with its first task. */
     public static ExecutorService single(String name) {
-        return Executors.newSingleThreadExecutor(work -> {
+        return pool(name, 1);
+    }
+
+    /** Daemon threads, which start as tasks come. */
+    public static ExecutorService pool(String name, int threads) {
+        return Executors.newFixedThreadPool(threads, work -> {
             Thread thread = new Thread(work, name);
             thread.setDaemon(true);
             return thread;

@@ -2,7 +2,6 @@ package io.ringfire.internal.cpu;
 
 import static java.util.Objects.requireNonNull;
 
-import com.sun.management.OperatingSystemMXBean;
 import io.ringfire.internal.backend.Backend;
 import io.ringfire.internal.backend.HostProgram;
 import io.ringfire.internal.backend.Location;
@@ -24,11 +23,6 @@ import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.plan.ReduceStep;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.Step;
-import java.io.IOException;
-import java.lang.management.ManagementFactory;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.function.Function;
@@ -65,25 +59,9 @@ final class CpuBackend implements Backend {
         return 1;
     }
 
-    /** What the machine can spare, or what this process has left of its container's limit if that is less. */
     @Override
     public long availableBytes() {
-        long limit =
-                ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
-        long unused = limit - kernelFigure("/proc/self/status", "VmRSS:", 0);
-        return Math.max(0, Math.min(unused, kernelFigure("/proc/meminfo", "MemAvailable:", limit)));
-    }
-
-    private static long kernelFigure(String file, String key, long ifAbsent) {
-        try {
-            return Files.readAllLines(Path.of(file), StandardCharsets.ISO_8859_1).stream()
-                    .filter(line -> line.startsWith(key))
-                    .mapToLong(line -> 1024 * Long.parseLong(line.replaceAll("\\D", "")))
-                    .findFirst()
-                    .orElse(ifAbsent);
-        } catch (IOException noProcFileSystem) {
-            return ifAbsent;
-        }
+        return HostMemory.share(1, 1);
     }
 
     @Override

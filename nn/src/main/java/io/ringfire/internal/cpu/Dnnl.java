@@ -79,8 +79,6 @@ final class Dnnl {
 
     static native int dnnl_primitive_attr_set_fpmath_mode(long attributes, int mode);
 
-    static native int dnnl_primitive_attr_set_deterministic(long attributes, int value);
-
     static native int dnnl_primitive_attr_destroy(long attributes);
 
     static native int dnnl_memory_desc_create_with_strides(

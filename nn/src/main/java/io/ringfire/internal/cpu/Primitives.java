@@ -66,7 +66,6 @@ final class Primitives implements AutoCloseable {
         long made = own("make attributes", Dnnl::dnnl_primitive_attr_create, Dnnl::dnnl_primitive_attr_destroy);
         Dnnl.check(Dnnl.dnnl_primitive_attr_set_scratchpad_mode(made, Dnnl.SCRATCHPAD_USER), "take a scratchpad");
         Dnnl.check(Dnnl.dnnl_primitive_attr_set_fpmath_mode(made, Dnnl.FPMATH_STRICT), "keep to fp32");
-        Dnnl.check(Dnnl.dnnl_primitive_attr_set_deterministic(made, 1), "be deterministic");
         return made;
     }
 

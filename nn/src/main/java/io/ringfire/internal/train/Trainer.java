@@ -25,10 +25,12 @@ import io.ringfire.internal.train.run.Progress;
 import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.Snapshot;
+import io.ringfire.internal.train.run.SnapshotCopy;
 import io.ringfire.internal.train.run.StepResult;
 import io.ringfire.internal.train.run.Timing;
 import io.ringfire.internal.train.run.TrainingSpec;
 import io.ringfire.internal.weights.DeviceState;
+import io.ringfire.internal.weights.Spool;
 import io.ringfire.internal.weights.TensorData;
 import io.ringfire.internal.weights.Weights;
 import java.util.ArrayDeque;
@@ -47,6 +49,9 @@ public final class Trainer implements AutoCloseable {
     private static final int REPORT_LAG = 2;
     /** The most batches from which running statistics are recomputed. More would hardly change them. */
     private static final int STATISTICS_BATCHES = 200;
+
+    /** The most heap that one copy of the state takes. The rest goes to a temporary file. */
+    private static final long COPY_HEAP_BYTES = 64 << 20;
 
     private final Resources resources = new Resources();
     private final TrainingSpec spec;
@@ -80,7 +85,9 @@ public final class Trainer implements AutoCloseable {
     private double gradientFactor = 1;
 
     /** The weights after the best epoch, if the run keeps them. */
-    private Supplier<Weights> best;
+    private Weights best;
+
+    private Spool bestStorage = Spool.inHeap();
 
     public Trainer(TrainingSpec spec, TrainingData data, Snapshot start, RankContext rank) {
         this(spec, data, start, rank, Execution.DEFAULT);
@@ -91,8 +98,8 @@ public final class Trainer implements AutoCloseable {
         collectives = rank.collectives();
         control = rank.control();
         progress = start.progress();
-        Weights bestSoFar = spec.stopping().keepBest() ? start.best() : Weights.NONE;
-        best = () -> bestSoFar;
+        best = spec.stopping().keepBest() ? start.best() : Weights.NONE;
+        resources.own(() -> bestStorage.close());
         stopped = spec.stopping().isOver(progress.epochs());
         spec.stopping().requireData(data.heldOut().keySet());
         stages = new Stages(spec.graph(), execution.cuts());
@@ -175,9 +182,11 @@ public final class Trainer implements AutoCloseable {
                     endEpoch();
                 }
                 if ((snapshotAgreed || (epochEnds && wantsEpochSnapshot())) && gatherer.isNeeded()) {
-                    Supplier<Snapshot> snapshot = snapshot();
+                    SnapshotCopy copy = snapshot();
                     if (collectives.rank() == 0) {
-                        control.snapshotTaken(snapshot);
+                        control.snapshotTaken(copy);
+                    } else {
+                        copy.close();
                     }
                 }
                 snapshotAgreed = false;
@@ -273,40 +282,54 @@ public final class Trainer implements AutoCloseable {
         stopped = spec.stopping().isOver(progress.epochs());
         if (spec.stopping().keepBest()
                 && spec.stopping().best(progress.epochs()).orElseThrow().epoch() == epoch) {
-            best = copyWeights();
+            bestStorage.close();
+            bestStorage = new Spool(COPY_HEAP_BYTES);
+            best = copyWeights(bestStorage);
+            bestStorage.requireWhole();
         }
         control.epochEnded(result);
     }
 
-    /** Once all ranks have called it: the state of the whole run, on rank 0 alone. */
-    public Optional<Snapshot> result() {
-        Optional<Supplier<Snapshot>> copy = gatherer.isNeeded() ? Optional.of(snapshot()) : Optional.empty();
-        return copy.filter(unused -> collectives.rank() == 0).map(Supplier::get);
+    public Progress progress() {
+        return progress;
     }
 
-    /** Copies the state to the host now; the supplier unpacks it, on any thread. With stages, see {@link StateGatherer}. */
-    public Supplier<Snapshot> snapshot() {
+    /** Once all ranks have called it: the weights that the run yields, on rank 0 alone. Use them before closing. */
+    public Optional<Weights> result() {
         control.advanced(RankControl.Phase.SAVING);
-        Progress now = progress;
-        Supplier<Weights> weights = copyWeights();
-        Supplier<Weights> optimizer = gatherer.copyOptimizer(spec.training().rule());
-        Supplier<Weights> bestSoFar = best;
-        return () -> new Snapshot(weights.get(), optimizer.get(), bestSoFar.get(), now);
+        Weights weights = best;
+        if (best.tensors().isEmpty() && gatherer.isNeeded()) {
+            Spool otherStages = resources.own(new Spool(COPY_HEAP_BYTES));
+            weights = counters.addTo(gatherer.view(StateLayout::weights, otherStages), progress.step());
+        }
+        return collectives.rank() == 0 ? Optional.of(weights) : Optional.empty();
     }
 
-    private Supplier<Weights> copyWeights() {
-        long step = progress.step();
-        Supplier<Weights> weights = gatherer.copy(StateLayout::weights);
-        return () -> counters.addTo(weights.get(), step);
+    /** Copies the state to the host. With stages, see {@link StateGatherer}. */
+    public SnapshotCopy snapshot() {
+        control.advanced(RankControl.Phase.SAVING);
+        Resources ifFailed = new Resources();
+        Spool spool = ifFailed.own(new Spool(COPY_HEAP_BYTES));
+        return ifFailed.closeOnFailure(() -> new SnapshotCopy(
+                new Snapshot(
+                        copyWeights(spool),
+                        gatherer.copyOptimizer(spec.training().rule(), spool),
+                        best,
+                        progress),
+                List.of(spool, bestStorage.retain())));
+    }
+
+    private Weights copyWeights(Spool spool) {
+        return counters.addTo(gatherer.copy(StateLayout::weights, spool), progress.step());
     }
 
     /** The gradients of the last step's loss, before clipping. With stages, see {@link StateGatherer}. */
     public Weights gradients() {
-        Map<String, TensorData> tensors =
-                new LinkedHashMap<>(gatherer.copy(StateLayout::gradients).get().tensors());
+        Map<String, TensorData> tensors = new LinkedHashMap<>(
+                gatherer.view(StateLayout::gradients, Spool.inHeap()).tensors());
         tensors.replaceAll((name, sum) -> {
             double[] values = sum.values();
-            return TensorData.of(sum.type(), sum.shape(), i -> gradientFactor * values[i]);
+            return TensorData.of(planner.state().gradients().type(), sum.shape(), i -> gradientFactor * values[i]);
         });
         return new Weights(tensors);
     }

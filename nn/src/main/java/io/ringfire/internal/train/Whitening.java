@@ -62,7 +62,7 @@ final class Whitening {
         for (Node node : spec.graph().nodes()) {
             if (stage.holds(node) && ConvolutionOp.whitens(node.op())) {
                 Parameter filter = spec.graph().parameters(node).get(0);
-                if (Arrays.stream(start.get(filter.name()).values()).allMatch(value -> value == 0)) {
+                if (start.get(filter.name()).allMatch(value -> value == 0)) {
                     filters.computeIfAbsent(
                             filter.name(), name -> new Whitening(node, spec, source).filter(filter.shape(), control));
                 }

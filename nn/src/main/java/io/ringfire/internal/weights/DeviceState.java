@@ -2,7 +2,6 @@ package io.ringfire.internal.weights;
 
 import io.ringfire.internal.backend.Workspace;
 import io.ringfire.internal.common.BadInputException;
-import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.Parameter;
 import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.plan.Domain;
@@ -16,7 +15,6 @@ import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.IntUnaryOperator;
 import java.util.stream.Stream;
 
 /** Moves weights between PyTorch's layout on the host and the planner's on a device. */
@@ -84,35 +82,59 @@ public record DeviceState(StateLayout layout, Workspace workspace) {
     }
 
     private void put(Slice flat, Parameter parameter, TensorData tensor) {
-        double[] values = tensor.values();
         Slice part = layout.part(flat, parameter.name());
-        ByteBuffer bytes = part.type().allocate(part.elements());
-        IntUnaryOperator place = placeOnDevice(layout, parameter);
-        for (int i = 0; i < values.length; i++) {
-            part.type().put(bytes, place.applyAsInt(i) * part.type().bytes(), values[i]);
+        Rows rows = Rows.of(layout, parameter);
+        int count = parameter.shape().elements() / rows.hostWidth();
+        int step = Math.max(1, ByteSource.PIECE_BYTES / Float.BYTES / rows.deviceWidth());
+        for (int first = 0; first < count; first += step) {
+            int now = Math.min(step, count - first);
+            long start = (long) first * rows.deviceWidth();
+            // The last piece also clears the rows of padding.
+            Slice target =
+                    part.part(start, first + now == count ? part.elements() - start : (long) now * rows.deviceWidth());
+            ByteBuffer source = tensor.read(first * rows.hostWidth(), now * rows.hostWidth());
+            ByteBuffer bytes = part.type().allocate(target.elements());
+            if (rows.areAlike() && tensor.type() == part.type()) {
+                bytes.put(0, source.array());
+            } else {
+                for (int i = 0; i < now * rows.hostWidth(); i++) {
+                    part.type()
+                            .put(
+                                    bytes,
+                                    rows.place(i) * part.type().bytes(),
+                                    tensor.type().get(source, i * tensor.type().bytes()));
+                }
+            }
+            workspace.write(target, bytes);
         }
-        workspace.write(part, bytes);
     }
 
-    /** The tensors in a buffer that is laid out like the weights. */
-    public Weights get(Slice flat) {
-        return unpack(layout, flat, workspace.read(flat));
+    /** The bytes of a buffer, which are read from the device when they are asked for. */
+    public ByteSource bytes(Slice flat) {
+        int size = flat.type().bytes();
+        return (offset, target) -> workspace
+                .read(flat.part(offset / size, (target.length + size - 1) / size), ByteBuffer.wrap(target))
+                .await();
     }
 
-    /** The tensors in a copy of such a buffer. */
-    public static Weights unpack(StateLayout layout, Slice flat, ByteBuffer bytes) {
+    /** The tensors in a buffer that is laid out like the weights. They change with the device, and end with it. */
+    public Weights view(Slice flat) {
+        return unpack(layout, flat, bytes(flat));
+    }
+
+    /** The tensors in such a buffer's bytes, which they read when they are used. */
+    public static Weights unpack(StateLayout layout, Slice flat, ByteSource bytes) {
         Map<String, TensorData> tensors = new LinkedHashMap<>();
         for (Parameter parameter : parametersIn(layout, flat)) {
             Slice part = layout.part(flat, parameter.name());
-            DataType type = part.type();
-            int start = Math.toIntExact(part.byteOffset() - flat.byteOffset());
-            IntUnaryOperator place = placeOnDevice(layout, parameter);
+            ByteSource own = bytes.from(part.byteOffset() - flat.byteOffset());
             tensors.put(
                     parameter.name(),
-                    TensorData.of(
-                            flat.type(),
+                    new TensorData(
+                            part.type(),
                             parameter.shape(),
-                            i -> type.get(bytes, start + place.applyAsInt(i) * type.bytes())));
+                            Rows.of(layout, parameter)
+                                    .inHostOrder(own, part.type().bytes())));
         }
         return new Weights(tensors);
     }
@@ -126,13 +148,48 @@ public record DeviceState(StateLayout layout, Workspace workspace) {
                 .toList();
     }
 
-    private static IntUnaryOperator placeOnDevice(StateLayout layout, Parameter parameter) {
-        if (parameter.shape().rank() == 1) {
-            return i -> i;
+    /** A tensor's slices along its first axis. Each is [inputs, taps] on the host, and [taps, padded inputs] on a device. */
+    private record Rows(int inputs, int taps, int paddedInputs) {
+        static Rows of(StateLayout layout, Parameter parameter) {
+            if (parameter.shape().rank() == 1) {
+                return new Rows(1, 1, 1);
+            }
+            Domain device = layout.deviceShape(parameter);
+            return new Rows(parameter.shape().size(1), device.h() * device.w(), device.c());
         }
-        Domain device = layout.deviceShape(parameter);
-        int inputs = parameter.shape().size(1);
-        int taps = device.h() * device.w();
-        return i -> (i / taps / inputs * taps + i % taps) * device.c() + i / taps % inputs;
+
+        int hostWidth() {
+            return inputs * taps;
+        }
+
+        int deviceWidth() {
+            return paddedInputs * taps;
+        }
+
+        boolean areAlike() {
+            return inputs == paddedInputs && (taps == 1 || inputs == 1);
+        }
+
+        /** Where the host's element lies on the device. Both count from the start of one row. */
+        int place(int i) {
+            return (i / taps / inputs * taps + i % taps) * paddedInputs + i / taps % inputs;
+        }
+
+        ByteSource inHostOrder(ByteSource device, int size) {
+            if (areAlike()) {
+                return device;
+            }
+            return (offset, target) -> {
+                long firstRow = offset / size / hostWidth();
+                int first = (int) (offset / size % hostWidth());
+                int count = target.length / size;
+                int rows = (first + count - 1) / hostWidth() + 1;
+                byte[] source = device.read(firstRow * deviceWidth() * size, rows * deviceWidth() * size)
+                        .array();
+                for (int i = 0; i < count; i++) {
+                    System.arraycopy(source, place(first + i) * size, target, i * size, size);
+                }
+            };
+        }
     }
 }

@@ -3,30 +3,29 @@ package io.ringfire.internal.weights;
 import static io.ringfire.internal.common.BadInputException.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.graph.Shape;
-import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.BiConsumer;
 
 /** The safetensors format: the header's length, a JSON header, then each tensor's bytes. */
 public final class Safetensors {
     private static final int MAX_HEADER_BYTES = 100_000_000;
     private static final String METADATA = "__metadata__";
+    private static final String DIGEST = "ringfire.sha256";
 
     @SuppressWarnings("IdentifierName") // The format fixes the field names.
     private record Entry(String dtype, List<Integer> shape, List<Long> data_offsets) {
@@ -39,6 +38,15 @@ public final class Safetensors {
 
     /** Equal weights give equal bytes. */
     public static void write(Weights weights, OutputStream out) throws IOException {
+        write(weights, Map.of(), out);
+    }
+
+    /** The same, with a digest of the tensors in the metadata. Reading checks it. */
+    public static void writeWithDigest(Weights weights, OutputStream out) throws IOException {
+        write(weights, Map.of(DIGEST, weights.digest()), out);
+    }
+
+    private static void write(Weights weights, Map<String, String> notes, OutputStream out) throws IOException {
         // Wider types first, so that every tensor is aligned for readers that map the file.
         List<String> names = weights.tensors().keySet().stream()
                 .sorted(Comparator.comparingInt(
@@ -46,7 +54,9 @@ public final class Safetensors {
                         .thenComparing(Comparator.naturalOrder()))
                 .toList();
         Map<String, Object> header = new LinkedHashMap<>();
-        header.put(METADATA, Map.of("format", "pt"));
+        Map<String, String> metadata = new TreeMap<>(notes);
+        metadata.put("format", "pt");
+        header.put(METADATA, metadata);
         long offset = 0;
         for (String name : names) {
             TensorData tensor = weights.get(name);
@@ -82,33 +92,30 @@ public final class Safetensors {
     }
 
     public static Weights fromBytes(byte[] bytes) {
-        try {
-            return read(new ByteArrayInputStream(bytes), bytes.length, "the weights");
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return open(ByteSource.joining(bytes.length, unused -> bytes), bytes.length, "the weights");
     }
 
-    /** Reads a file of {@code size} bytes, checking every declared size against that first. */
-    public static Weights read(InputStream in, long size, String what) throws IOException {
-        return read(in, size, what, (name, why) -> {
+    /**
+     * Opens a file of {@code size} bytes, and checks its layout and any digest. The tensors stay in the source, and are
+     * read from it when they are used.
+     */
+    public static Weights open(ByteSource file, long size, String what) {
+        return open(file, size, what, (name, why) -> {
             throw new BadInputException(what + ": tensor " + name + " " + why);
         });
     }
 
     /** The same, but a tensor that no network can use goes to {@code unusable}, with the reason. */
-    public static Weights read(InputStream in, long size, String what, BiConsumer<String, String> unusable)
-            throws IOException {
+    public static Weights open(ByteSource file, long size, String what, BiConsumer<String, String> unusable) {
         require(size >= 8, "%s is not a safetensors file: it has only %d bytes", what, size);
-        long headerBytes = ByteBuffer.wrap(readExactly(in, 8, what))
-                .order(ByteOrder.LITTLE_ENDIAN)
-                .getLong();
+        long headerBytes = file.read(0, 8).getLong();
         require(
                 headerBytes >= 2 && headerBytes <= Math.min(MAX_HEADER_BYTES, size - 8),
                 "%s is not a safetensors file, or is cut short; save weights with safetensors.torch.save_file",
                 what);
         ObjectNode header =
-                Json.parse(new String(readExactly(in, (int) headerBytes, what), UTF_8), "the header of " + what);
+                Json.parse(new String(file.read(8, (int) headerBytes).array(), UTF_8), "the header of " + what);
+        JsonNode digest = header.path(METADATA).path(DIGEST);
         header.remove(METADATA);
         List<Map.Entry<String, Entry>> entries = header.properties().stream()
                 .map(field -> Map.entry(
@@ -148,18 +155,18 @@ public final class Safetensors {
                                 ? "has the type " + entry.dtype() + ", which is not one of "
                                         + List.of(DataType.values())
                                 : "is empty");
-                in.skipNBytes(bytes);
+
             } else {
-                tensors.put(named.getKey(), new TensorData(type, shape, readExactly(in, (int) bytes, what)));
+                tensors.put(named.getKey(), new TensorData(type, shape, file.from(8 + headerBytes + offset - bytes)));
             }
         }
         require(offset == dataBytes, "%s is damaged: %d bytes follow its last tensor", what, dataBytes - offset);
-        return new Weights(tensors);
-    }
-
-    private static byte[] readExactly(InputStream in, int count, String what) throws IOException {
-        byte[] bytes = new byte[count];
-        require(in.readNBytes(bytes, 0, count) == count, "%s is cut short", what);
-        return bytes;
+        Weights weights = new Weights(tensors);
+        require(
+                digest.isMissingNode() || digest.asText().equals(weights.digest()),
+                "%s is damaged: its tensors fail their checksum; restore it. If you changed them on purpose, save them without the metadata '%s'",
+                what,
+                DIGEST);
+        return weights;
     }
 }

@@ -1,23 +1,31 @@
 package io.ringfire.internal.weights;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.CounterRandom;
 import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.common.Sha256;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Parameter;
 import io.ringfire.internal.graph.Shape;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.io.Serializable;
+import java.io.UncheckedIOException;
+import java.security.DigestOutputStream;
+import java.security.MessageDigest;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.IntToDoubleFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -33,7 +41,7 @@ public record Weights(Map<String, TensorData> tensors) implements Serializable {
         tensors = Collections.unmodifiableMap(new LinkedHashMap<>(tensors));
     }
 
-    /** A network's starting weights, in fp32. Each tensor depends only on the seed and its name. */
+    /** A network's starting weights, in fp32. Each tensor depends only on the seed and its name, and is drawn when it is read. */
     public static Weights fresh(Graph graph, long seed) {
         Map<String, TensorData> tensors = new LinkedHashMap<>();
         for (Parameter parameter : graph.parameters()) {
@@ -47,7 +55,7 @@ public record Weights(Map<String, TensorData> tensors) implements Serializable {
                 case RESCALED -> rescaled(parameter.shape().elements(), scale, i -> 2 * random.uniform(i) - 1);
             };
             DataType type = parameter.kind() == Parameter.Kind.COUNTER ? DataType.I64 : DataType.F32;
-            tensors.put(parameter.name(), TensorData.of(type, parameter.shape(), value));
+            tensors.put(parameter.name(), TensorData.computed(type, parameter.shape(), value));
         }
         return new Weights(tensors);
     }
@@ -74,6 +82,23 @@ public record Weights(Map<String, TensorData> tensors) implements Serializable {
         return requireNonNull(tensors.get(name), name);
     }
 
+    /** SHA-256, in hexadecimal, over each tensor in order of name: a line such as "fc.bias F32 [10]", and then its bytes. */
+    String digest() {
+        MessageDigest sha = Sha256.create();
+        try (OutputStream out = new DigestOutputStream(OutputStream.nullOutputStream(), sha)) {
+            for (Map.Entry<String, TensorData> tensor : new TreeMap<>(tensors).entrySet()) {
+                TensorData data = tensor.getValue();
+                out.write((tensor.getKey() + " " + data.type().name() + " "
+                                + data.shape().sizes() + "\n")
+                        .getBytes(UTF_8));
+                data.writeTo(out);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return HexFormat.of().formatHex(sha.digest());
+    }
+
     /** Throws, naming the tensors at fault, unless these are exactly the network's and finite. Counters may be absent. */
     public void requireFit(Graph graph, String what) {
         List<String> missing = new ArrayList<>();
@@ -90,7 +115,7 @@ public record Weights(Map<String, TensorData> tensors) implements Serializable {
             } else if (!tensor.shape().equals(parameter.shape())) {
                 misshapen.add(
                         parameter.name() + " is " + tensor.shape() + " but the network needs " + parameter.shape());
-            } else if (!Arrays.stream(tensor.values()).allMatch(value -> Float.isFinite((float) value))) {
+            } else if (!tensor.allMatch(value -> Float.isFinite((float) value))) {
                 nonFinite.add(parameter.name());
             }
         }

@@ -90,8 +90,10 @@ class LoadingTest {
     @Test
     @NeedsOneDnn
     void aLibraryThatTheSystemRefusesGetsTheReferenceAndOneWarning() throws Exception {
-        Path libraries = Files.createDirectories(folder.resolve("org/bytedeco/dnnl/linux-x86_64"));
-        Files.writeString(libraries.resolve("libdnnl.so.3"), "not a library ".repeat(100));
+        for (String platform : List.of("linux-x86_64", "linux-arm64")) {
+            Path libraries = Files.createDirectories(folder.resolve("org/bytedeco/dnnl/" + platform));
+            Files.writeString(libraries.resolve("libdnnl.so.3"), "not a library ".repeat(100));
+        }
         assertFallsBack(output("refused", start("refused", "-Djava.io.tmpdir=" + folder)), "invalid ELF header");
     }
 

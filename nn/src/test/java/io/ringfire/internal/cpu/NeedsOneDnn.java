@@ -7,5 +7,8 @@ import org.junit.jupiter.api.condition.OS;
 
 /** Skips a test on a platform for which there is no build of oneDNN. Elsewhere, a failure to load it fails the test. */
 @Retention(RetentionPolicy.RUNTIME)
-@EnabledOnOs(value = OS.LINUX, architectures = "amd64", disabledReason = "oneDNN is built only for Linux on x86-64")
+@EnabledOnOs(
+        value = OS.LINUX,
+        architectures = {"amd64", "aarch64"},
+        disabledReason = "it needs oneDNN's Linux builds")
 @interface NeedsOneDnn {}

@@ -340,7 +340,7 @@ public abstract class BackendContract {
                 assertThatThrownBy(trainer::run)
                         .isInstanceOf(NonFiniteException.class)
                         .hasMessageContainingAll("step 1 ", "input 'image'", "id 1001,");
-                assertThat(trainer.snapshot().get().weights()).isEqualTo(experiment.start.weights());
+                assertThat(trainer.snapshot().snapshot().weights()).isEqualTo(experiment.start.weights());
             }
         }
     }

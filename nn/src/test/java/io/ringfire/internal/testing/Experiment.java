@@ -156,13 +156,13 @@ public final class Experiment {
                     Trainer trainer = trainer(new RankContext(backend, precision, collectives, control))) {
                 trainer.runSteps(1);
                 Weights gradients = trainer.gradients();
-                Weights afterOne = trainer.snapshot().get().weights();
+                Weights afterOne = trainer.snapshot().snapshot().weights();
                 trainer.runSteps(steps - 1L);
                 return new Outcome(
                         losses.stream().mapToDouble(Double::doubleValue).toArray(),
                         gradients,
                         afterOne,
-                        trainer.snapshot().get(),
+                        trainer.snapshot().snapshot(),
                         List.of(trainer.memoryBytes()));
             }
         });

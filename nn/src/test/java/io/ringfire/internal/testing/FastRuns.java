@@ -21,7 +21,6 @@ import io.ringfire.nn.Optimizer;
 import io.ringfire.nn.ParameterGroup;
 import io.ringfire.nn.Recipe;
 import io.ringfire.nn.Tensor;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -40,7 +39,7 @@ public final class FastRuns {
     public FastRuns(String name) {
         try (InputStream in = FastRuns.class.getResourceAsStream("/fast/" + name + ".safetensors")) {
             byte[] bytes = in.readAllBytes();
-            file = Safetensors.read(new ByteArrayInputStream(bytes), bytes.length, name);
+            file = Safetensors.fromBytes(bytes);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

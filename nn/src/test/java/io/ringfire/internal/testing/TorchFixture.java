@@ -21,8 +21,6 @@ import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Network;
 import io.ringfire.nn.Networks;
 import io.ringfire.nn.Schedule;
-import java.io.BufferedInputStream;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -108,7 +106,7 @@ public final class TorchFixture {
     private static Weights resource(String name) {
         try (InputStream in = TorchFixture.class.getResourceAsStream("/pytorch/" + name + ".safetensors")) {
             byte[] bytes = in.readAllBytes();
-            return Safetensors.read(new ByteArrayInputStream(bytes), bytes.length, name);
+            return Safetensors.fromBytes(bytes);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -116,9 +114,7 @@ public final class TorchFixture {
 
     private static Weights read(Path folder, String name) throws IOException {
         Path path = folder.resolve(name + ".safetensors");
-        try (InputStream in = new BufferedInputStream(Files.newInputStream(path))) {
-            return Safetensors.read(in, Files.size(path), name);
-        }
+        return Safetensors.fromBytes(Files.readAllBytes(path));
     }
 
     /** The same run, for Ringfire. Every epoch is one step on the one batch. */

@@ -75,7 +75,7 @@ public final class Workloads {
         try (Trainer trainer =
                 experiment.trainer(new RankContext(backend, precision, Collectives.ALONE, RankControl.NONE))) {
             trainer.run();
-            List<EpochResult> steps = trainer.snapshot().get().progress().epochs();
+            List<EpochResult> steps = trainer.snapshot().snapshot().progress().epochs();
             double[] seconds = steps.stream()
                     .skip(STEPS / 2)
                     .mapToDouble(EpochResult::seconds)

@@ -178,7 +178,7 @@ class FastRecipeTest {
                 assertThatThrownBy(trainer::run)
                         .isInstanceOf(NonFiniteException.class)
                         .hasMessageContaining("id 1001");
-                assertThat(trainer.snapshot().get()).isEqualTo(sound);
+                assertThat(trainer.snapshot().snapshot()).isEqualTo(sound);
                 return true;
             }
         });

@@ -29,7 +29,9 @@ import io.ringfire.internal.testing.ThreadRanks;
 import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.Snapshot;
+import io.ringfire.internal.train.run.SnapshotCopy;
 import io.ringfire.internal.train.run.Stopping;
+import io.ringfire.internal.weights.Safetensors;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Augmentation;
 import io.ringfire.nn.Backbones;
@@ -45,7 +47,6 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.function.Function;
 import java.util.function.IntFunction;
-import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -187,7 +188,7 @@ class StagesTest {
         experiment.epochs = 2;
         experiment.cuts = cuts(experiment.graph, 2);
         List<Snapshot> taken = new ArrayList<>();
-        List<Optional<Snapshot>> results = ThreadRanks.run(4, collectives -> {
+        List<Optional<Weights>> results = ThreadRanks.run(4, collectives -> {
             RankControl control = new RankControl() {
                 @Override
                 public boolean wantsEpochSnapshots() {
@@ -195,19 +196,20 @@ class StagesTest {
                 }
 
                 @Override
-                public void snapshotTaken(Supplier<Snapshot> snapshot) {
-                    taken.add(snapshot.get());
+                public void snapshotTaken(SnapshotCopy copy) {
+                    taken.add(copy.snapshot());
                 }
             };
             try (Trainer trainer =
                     experiment.trainer(new RankContext(new ReferenceBackend(), Precision.FP64, collectives, control))) {
                 trainer.run();
-                return trainer.result();
+                return trainer.result().map(Safetensors::toBytes).map(Safetensors::fromBytes);
             }
         });
         assertThat(taken).hasSize(2);
         assertThat(results)
-                .containsExactly(Optional.of(taken.get(1)), Optional.empty(), Optional.empty(), Optional.empty());
+                .containsExactly(
+                        Optional.of(taken.get(1).weights()), Optional.empty(), Optional.empty(), Optional.empty());
         assertThat(taken.get(0).weights()).isEqualTo(experiment.exact(4, 2).weights());
     }
 

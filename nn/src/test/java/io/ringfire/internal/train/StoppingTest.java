@@ -10,6 +10,7 @@ import io.ringfire.internal.testing.TestNetworks;
 import io.ringfire.internal.train.run.EpochResult;
 import io.ringfire.internal.train.run.Snapshot;
 import io.ringfire.internal.train.run.Stopping;
+import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Optimizer;
 import java.util.Collections;
 import java.util.List;
@@ -48,11 +49,13 @@ class StoppingTest {
         assertThat(losses).hasSize(best + PATIENCE);
 
         experiment.stopping = Stopping.NEVER;
-        assertThat(end.result())
+        assertThat(end.best())
                 .isEqualTo(experiment.exact(2, best * STEPS_AN_EPOCH).weights())
                 .isNotEqualTo(end.weights());
         experiment.stopping = new Stopping(Stopping.LOSS, PATIENCE, false);
-        assertThat(toTheEnd(experiment, 2).result()).isEqualTo(end.weights());
+        assertThat(toTheEnd(experiment, 2))
+                .extracting(Snapshot::weights, Snapshot::best)
+                .containsExactly(end.weights(), Weights.NONE);
     }
 
     @Test

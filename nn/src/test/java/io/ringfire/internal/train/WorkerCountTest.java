@@ -18,6 +18,7 @@ import io.ringfire.internal.train.run.EpochResult;
 import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.Snapshot;
+import io.ringfire.internal.train.run.SnapshotCopy;
 import io.ringfire.internal.weights.TensorData;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Augmentation;
@@ -30,7 +31,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -172,8 +172,8 @@ class WorkerCountTest {
                 }
 
                 @Override
-                public void snapshotTaken(Supplier<Snapshot> snapshot) {
-                    taken.add(snapshot.get());
+                public void snapshotTaken(SnapshotCopy copy) {
+                    taken.add(copy.snapshot());
                 }
             };
             try (Trainer trainer =

@@ -12,7 +12,6 @@ import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
 import io.ringfire.nn.Networks;
-import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -35,7 +34,7 @@ class WeightsTest {
     }
 
     private static Weights read(byte[] bytes) throws IOException {
-        return Safetensors.read(new ByteArrayInputStream(bytes), bytes.length, "w.safetensors");
+        return Safetensors.open(ByteSource.joining(bytes.length, unused -> bytes), bytes.length, "w.safetensors");
     }
 
     private static byte[] file(String header, int... data) {

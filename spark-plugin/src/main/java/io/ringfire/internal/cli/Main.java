@@ -8,7 +8,7 @@ import java.util.concurrent.CancellationException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
-/** The entry point, for {@code bin/ringfire} and for {@code spark-submit}. */
+/** The command line, for {@code bin/ringfire} and for {@code spark-submit}. */
 @Command(
         name = "ringfire",
         description = "Trains deep networks inside Apache Spark.",

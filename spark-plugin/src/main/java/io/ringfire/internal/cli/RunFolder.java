@@ -5,6 +5,7 @@ import static io.ringfire.internal.common.BadInputException.require;
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.compat.Folder;
 import io.ringfire.internal.datasets.DataException;
+import io.ringfire.internal.model.Checkpoints;
 import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.progress.Metrics;
 import io.ringfire.internal.report.html.RunReport;
@@ -16,17 +17,26 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The output folder of {@code train --out}. It is left untouched until all checks have passed and training starts. */
 final class RunFolder {
     static final String CHECKPOINTS = "checkpoints";
     private static final String METRICS = "metrics.jsonl";
 
-    /** What a run writes, and so all that {@code --overwrite} removes. */
-    private static final List<String> OURS = List.of(
-            TrainedModel.SPEC_FILE, TrainedModel.WEIGHTS_FILE, METRICS, RunReport.FILE, CHECKPOINTS, "metadata");
+    /** The files that a run or a saved model has beside its checkpoints. */
+    private static final List<String> FILES = List.of(
+            TrainedModel.SPEC_FILE,
+            TrainedModel.WEIGHTS_FILE,
+            METRICS,
+            RunReport.FILE,
+            "metadata/part-00000",
+            "metadata/_SUCCESS",
+            "metadata/.part-00000.crc",
+            "metadata/._SUCCESS.crc");
 
     private final Folder folder;
+    private final Folder checkpoints;
     private final List<EpochResult> epochs = new ArrayList<>();
     private boolean mustClear;
 
@@ -34,24 +44,41 @@ final class RunFolder {
         this.folder = folder;
         mustClear = overwrite;
         folder.requireWritable("choose another folder for --out");
-        boolean used = OURS.stream().anyMatch(folder::has);
+        checkpoints = folder.child(CHECKPOINTS);
+        boolean hasCheckpoints = Checkpoints.isOurs(checkpoints);
+        boolean used = hasCheckpoints || TrainedModel.isIn(folder);
+        List<String> foreign = Stream.concat(
+                        used ? Stream.of() : FILES.stream().filter(folder::has),
+                        hasCheckpoints
+                                ? Stream.of()
+                                : Checkpoints.reservedNames(checkpoints).stream()
+                                        .map(name -> CHECKPOINTS + "/" + name))
+                .toList();
+        require(
+                foreign.isEmpty(),
+                "%s holds %s, which a run would replace, but Ringfire did not write; move that, or choose another folder",
+                folder,
+                String.join(", ", foreign));
         require(
                 !used || resume || overwrite,
                 "%s holds an earlier run; add --resume to continue it or --overwrite to replace it, or choose another folder",
                 folder);
         require(
-                !used || !resume || folder.has(CHECKPOINTS),
+                !used || !resume || hasCheckpoints,
                 "%s holds a model but no checkpoints to resume from; use --weights to start from it, with another --out",
                 folder);
     }
 
     String checkpoints() {
-        return folder.child(CHECKPOINTS).toString();
+        return checkpoints.toString();
     }
 
     void begin(Progress progress) {
         if (mustClear) {
-            OURS.forEach(name -> folder.child(name).delete());
+            FILES.forEach(name -> folder.child(name).delete());
+            folder.child("metadata").deleteIfEmpty();
+            Checkpoints.reservedNames(checkpoints)
+                    .forEach(name -> checkpoints.child(name).delete());
             mustClear = false;
         }
         epochs.clear();
@@ -69,8 +96,10 @@ final class RunFolder {
     }
 
     void finish(Fit.Result result) {
-        result.model().write(folder);
-        writeMetrics(result.progress().epochs());
+        Checkpoints.makingRoom(checkpoints, () -> {
+            result.model().write(folder);
+            writeMetrics(result.progress().epochs());
+        });
     }
 
     /** The model is saved by now, so a report that cannot be made does not fail the run. */

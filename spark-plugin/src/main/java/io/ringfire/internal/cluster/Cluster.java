@@ -32,10 +32,6 @@ public final class Cluster {
 
     /** Refuses settings under which that many workers can never run. */
     public static void check(SparkConf conf, DeviceRequest request, int workers) {
-        require(
-                workers == 1 || !conf.getBoolean("spark.dynamicAllocation.enabled", false),
-                "%d workers must start together, which Spark cannot do under dynamic allocation; set spark.dynamicAllocation.enabled=false, or use one worker",
-                workers);
         double executorGpus = conf.getDouble(EXECUTOR_GPUS, 0);
         double taskGpus = conf.getDouble(TASK_GPUS, 0);
         if (request.mayUseGpu() && !isLocal(conf)) {
@@ -63,6 +59,9 @@ public final class Cluster {
         if (isLocal(conf)) {
             return "the master local[" + workers * slots.cpus() + "]";
         }
+        if (isDynamic(conf) && conf.contains(Slots.MAX_EXECUTORS) && !slots.leavesGpusIdle()) {
+            return "raise " + Slots.MAX_EXECUTORS + " or " + Slots.EXECUTOR_CORES;
+        }
         return slots.leavesGpusIdle()
                 ? "executors of one GPU each, or " + TASK_GPUS
                         + "=1: Spark 3 cannot give one of an executor's GPUs to a worker alone while tasks take fractions"
@@ -79,9 +78,13 @@ public final class Cluster {
             return;
         }
         boolean onCpu = !request.mayUseGpu() || (request.device().equals("auto") && conf.getDouble(TASK_GPUS, 0) == 0);
+        double usualFactor = conf.get("spark.master").startsWith("k8s:")
+                ? conf.getDouble("spark.kubernetes.memoryOverheadFactor", 0.1)
+                : 0.1;
         long byFactor = (long) (conf.getSizeAsMb("spark.executor.memory", "1g")
-                * conf.getDouble("spark.executor.memoryOverheadFactor", 0.1));
-        long overhead = conf.contains(OVERHEAD) ? conf.getSizeAsMb(OVERHEAD) : Math.max(384, byFactor);
+                * conf.getDouble("spark.executor.memoryOverheadFactor", usualFactor));
+        long least = SparkInternals.isSpark3() ? 384 : conf.getSizeAsMb("spark.executor.minMemoryOverhead", "384m");
+        long overhead = conf.contains(OVERHEAD) ? conf.getSizeAsMb(OVERHEAD) : Math.max(least, byFactor);
         int together = Math.min(workers, new Slots(conf, request).perExecutor());
         long needed = onCpu
                 ? together * cpuWorker.getAsLong() / MIB
@@ -104,11 +107,10 @@ public final class Cluster {
         return new Slots(conf, new DeviceRequest("cpu", "auto")).tasksOnOneGpu(visibleGpus);
     }
 
-    /** Waits for executors to register, and returns how many workers to use: all, or after the wait at least {@code fewest}. */
-    public static int awaitSlots(
-            SparkContext context, Settings settings, DeviceRequest request, int workers, int fewest) {
-        if (workers == 1) {
-            return 1;
+    /** Waits until the executors that have registered can hold the workers. Under dynamic allocation they come only for tasks. */
+    public static void awaitSlots(SparkContext context, Settings settings, DeviceRequest request, int workers) {
+        if (workers == 1 || isDynamic(context.getConf())) {
+            return;
         }
         Duration limit = settings.get(Settings.LAUNCH_TIMEOUT);
         long begin = System.nanoTime();
@@ -126,18 +128,28 @@ public final class Cluster {
             }
             slots = wanted.registered(context);
         }
-        if (slots < fewest) {
-            throw new JobFailedException(
+        if (slots < workers) {
+            throw new TooFewSlotsException(
                     String.format(
                             Locale.ROOT,
                             "After %d s the executors have %d task slots, and %d workers need as many at once. Use fewer workers, add executors, or raise %s.",
                             limit.toSeconds(),
                             slots,
-                            fewest,
+                            workers,
                             Settings.LAUNCH_TIMEOUT.key()),
-                    null);
+                    slots);
         }
-        return Math.min(slots, workers);
+    }
+
+    /** A cluster that allocates dynamically may have to start machines first. */
+    static Duration launchTimeout(SparkConf conf, Settings settings) {
+        return isDynamic(conf) && !settings.isSet(Settings.LAUNCH_TIMEOUT)
+                ? Duration.ofMinutes(15)
+                : settings.get(Settings.LAUNCH_TIMEOUT);
+    }
+
+    static boolean isDynamic(SparkConf conf) {
+        return conf.getBoolean("spark.dynamicAllocation.enabled", false) && !isLocal(conf);
     }
 
     static int cpuThreads(SparkContext context, Settings settings, Slots slots, int workers) {

@@ -2,20 +2,24 @@ package io.ringfire.internal.cluster;
 
 import io.ringfire.internal.common.Threads;
 import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.apache.spark.ExecutorLostFailure;
 import org.apache.spark.SparkContext;
+import org.apache.spark.TaskFailedReason;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerStageCompleted;
 import org.apache.spark.scheduler.SparkListenerStageSubmitted;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
 
-/** Learns from Spark's task-end events whether a task of one job died with its executor. */
+/** Learns from Spark's task-end events which tasks of one job have failed, and whether one died with its executor. */
 final class ExecutorLossListener extends SparkListener implements AutoCloseable {
     private static final String RUN_PROPERTY = "ringfire.run";
 
     private final SparkContext context;
     private final String run;
+    private final Set<Long> failed = ConcurrentHashMap.newKeySet();
     private volatile int stage = -1;
     private volatile boolean lost;
     private volatile boolean stageEnded;
@@ -36,6 +40,10 @@ final class ExecutorLossListener extends SparkListener implements AutoCloseable 
         }
     }
 
+    boolean hasFailed(long task) {
+        return failed.contains(task);
+    }
+
     /** Call it after the job has failed. Events arrive on another thread, so it waits for the stage's last one. */
     boolean executorWasLost(Duration limit) {
         Threads.awaitUninterruptibly(() -> lost || stageEnded || context.isStopped(), limit);
@@ -51,8 +59,11 @@ final class ExecutorLossListener extends SparkListener implements AutoCloseable 
 
     @Override
     public void onTaskEnd(SparkListenerTaskEnd event) {
-        if (event.stageId() == stage && event.reason() instanceof ExecutorLostFailure) {
-            lost = true;
+        if (event.stageId() == stage && event.reason() instanceof TaskFailedReason reason) {
+            failed.add(event.taskInfo().taskId());
+            if (reason instanceof ExecutorLostFailure) {
+                lost = true;
+            }
         }
     }
 

@@ -2,6 +2,7 @@ package io.ringfire.internal.cluster;
 
 import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.internal.ring.RingException;
+import io.ringfire.internal.ring.RpcException;
 import io.ringfire.internal.train.run.FaultyRankException;
 import io.ringfire.internal.train.run.NonFiniteException;
 import java.io.PrintWriter;
@@ -41,6 +42,9 @@ record Failure(Kind kind, int suspect, String message, String trace) {
         } else if (thrown instanceof CancellationException
                 || Thread.currentThread().isInterrupted()) {
             return new Failure(Kind.ABORTED, -1, message, "");
+        }
+        if (thrown instanceof RpcException e && e.reason() != RpcException.Reason.HANDLER) {
+            return new Failure(Kind.CONNECTION, -1, message, "");
         }
         StringWriter trace = new StringWriter();
         thrown.printStackTrace(new PrintWriter(trace));

@@ -23,6 +23,11 @@ final class FailureAnalyzer {
     /** A rank that beats each second and has been silent for this long is probably gone. */
     static final double QUIET_SECONDS = 3;
 
+    static final String STOPPED = "Training stopped: ";
+
+    private static final String OPEN_PORTS =
+            "open a range of ports between them, and name it in " + Settings.PORTS.key() + ".";
+
     private FailureAnalyzer() {}
 
     /** Whether a rank has been silent, or all have stood still, for longer than the timeout. */
@@ -32,50 +37,56 @@ final class FailureAnalyzer {
                 || (!running.isEmpty() && ranks.stream().allMatch(rank -> rank.idle() > timeout));
     }
 
-    static String stall(List<RankStatus> ranks, double timeout) {
+    /** A silent rank and a blocked link may be retried. */
+    static JobFailedException stall(List<RankStatus> ranks, double timeout) {
         String advice = " If it is only slow, raise " + Settings.TIMEOUT.key() + ".";
         List<RankStatus> running = running(ranks);
         Optional<RankStatus> silent = running.stream()
                 .filter(rank -> rank.silent() > Math.max(QUIET_SECONDS, timeout / 2))
                 .max(Comparator.comparingDouble(RankStatus::silent));
         if (silent.isPresent()) {
-            return report(
-                    ranks,
-                    silent.get(),
-                    String.format(
-                            Locale.ROOT,
-                            "%s has sent no heartbeat for %.0f s: its process is frozen, or cut off from the driver, so its stack is not known.%s",
-                            silent.get().name(),
-                            silent.get().silent(),
-                            advice));
+            return new WorkerLostException(
+                    report(
+                            ranks,
+                            silent.get(),
+                            String.format(
+                                    Locale.ROOT,
+                                    "%s has sent no heartbeat for %.0f s: its process is frozen, or cut off from the driver, so its stack is not known.%s",
+                                    silent.get().name(),
+                                    silent.get().silent(),
+                                    advice)),
+                    silent.get().beat().hello().executor(),
+                    null);
         }
-        if (running.stream().allMatch(rank -> rank.beat().phase() == RankControl.Phase.CONNECTING)) {
-            return report(
-                    ranks,
-                    null,
-                    "the workers cannot connect to each other; open a range of ports between them, and name it in "
-                            + Settings.PORTS.key() + ".");
+        if (running.stream().allMatch(FailureAnalyzer::isConnecting)) {
+            return new JobFailedException(
+                    report(ranks, null, "the workers cannot connect to each other; " + OPEN_PORTS), null);
         }
         Optional<RankStatus> stuck =
                 running.stream().filter(rank -> rank.waiting().isEmpty()).findFirst();
         if (stuck.isPresent()) {
-            return report(
-                    ranks,
-                    stuck.get(),
-                    String.format(
-                            Locale.ROOT,
-                            "%s has made no progress for %.0f s, and waits for no other rank.%s",
-                            stuck.get().name(),
-                            stuck.get().idle(),
-                            advice));
+            return new JobFailedException(
+                    report(
+                            ranks,
+                            stuck.get(),
+                            String.format(
+                                    Locale.ROOT,
+                                    "%s has made no progress for %.0f s, and waits for no other rank.%s",
+                                    stuck.get().name(),
+                                    stuck.get().idle(),
+                                    advice)),
+                    null);
         }
         List<String> links = blockedLinks(ranks);
         if (!links.isEmpty()) {
-            return report(
-                    ranks,
+            return new WorkerLostException(
+                    report(
+                            ranks,
+                            null,
+                            "nothing gets through " + String.join(", or through ", links)
+                                    + ". Check the network between those hosts."),
                     null,
-                    "nothing gets through " + String.join(", or through ", links)
-                            + ". Check the network between those hosts.");
+                    null);
         }
         // Ranks of different stages are in different calls even when all is well.
         Optional<RankStatus> odd = ranks.get(0).beat().stage() >= 0
@@ -85,11 +96,17 @@ final class FailureAnalyzer {
                         rank -> rank.waiting().stream()
                                 .map(RingState.Channel::lastCall)
                                 .toList());
-        return report(
-                ranks,
-                odd.orElse(null),
-                odd.map(rank -> rank.name() + " is in a collective that the other ranks are not in.")
-                        .orElse("the ranks wait for each other in different collectives."));
+        return new JobFailedException(
+                report(
+                        ranks,
+                        odd.orElse(null),
+                        odd.map(rank -> rank.name() + " is in a collective that the other ranks are not in.")
+                                .orElse("the ranks wait for each other in different collectives.")),
+                null);
+    }
+
+    static boolean isConnecting(RankStatus rank) {
+        return rank.beat().phase() == RankControl.Phase.CONNECTING;
     }
 
     /** The failure that explains the others, with the rank that reported it. */
@@ -135,7 +152,8 @@ final class FailureAnalyzer {
                         message
                                 + suspect.map(rank ->
                                                 " The link joins " + rank.name() + " and " + reporter.name() + ".")
-                                        .orElse(""));
+                                        .orElse("")
+                                + (isConnecting(reporter) ? " If a firewall parts the workers, " + OPEN_PORTS : ""));
             case ABORTED -> report(ranks, null, message);
         };
     }
@@ -210,6 +228,6 @@ final class FailureAnalyzer {
                 ? ""
                 : "\nThe stack of rank " + culprit.rank() + ":\n"
                         + culprit.beat().stack();
-        return "Training stopped: " + headline + "\nWhere each rank stood:" + table + stack;
+        return STOPPED + headline + "\nWhere each rank stood:" + table + stack;
     }
 }

@@ -50,6 +50,6 @@ record Heartbeat(
             @MayBeAbsent @Nullable String abort,
             boolean wantsStack) {}
 
-    /** Every rank's address, and the device of the rank that asks. */
-    record Roster(List<String> addresses, Device device) {}
+    /** Every rank's address; and for the rank that asks, its device, and how many ranks its process and its host hold. */
+    record Roster(List<String> addresses, Device device, int inProcess, int onHost) {}
 }

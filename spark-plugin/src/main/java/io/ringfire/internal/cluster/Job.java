@@ -5,14 +5,13 @@ import io.ringfire.internal.common.Threads;
 import io.ringfire.internal.compat.ScalaInterop;
 import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.compat.SparkInternals;
+import io.ringfire.internal.compat.Tasks;
 import io.ringfire.internal.ring.RpcServer;
+import io.ringfire.internal.weights.Spool;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
@@ -20,21 +19,25 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.spark.SparkContext;
 import org.apache.spark.api.java.JavaFutureAction;
 import org.apache.spark.api.java.JavaRDD;
-import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Runs ranks as one Spark job. It monitors them until all have finished, or throws one exception that explains the
  * failure.
  */
 public final class Job {
+    private static final Logger LOG = LoggerFactory.getLogger(Job.class);
     private static final long POLL_MILLIS = 20;
+    /** After this long with no new rank, a job that is behind another starts its wait anew. */
+    private static final double QUEUE_SECONDS = 2;
+
     private static final Duration STACK_WAIT = Duration.ofMillis(2500);
     private static final Duration END_WAIT = Duration.ofSeconds(5);
 
@@ -46,7 +49,11 @@ public final class Job {
     private final String run = UUID.randomUUID().toString();
     private final Supervisor supervisor;
     private final ExecutorLossListener losses;
+    private final boolean gathers;
     private boolean started;
+    private int arrived;
+    private double waitingSince;
+    private boolean toldOfQueue;
 
     public Job(SparkSession spark, Settings settings, DeviceRequest request, int workers, JobListener listener) {
         this.spark = spark;
@@ -54,14 +61,16 @@ public final class Job {
         this.request = request;
         this.workers = workers;
         this.listener = listener;
+        gathers = workers > 1 && Cluster.isDynamic(spark.sparkContext().getConf());
         supervisor = new Supervisor(run, workers);
         losses = new ExecutorLossListener(spark.sparkContext(), run);
     }
 
     /** Each rank's result. A job runs once. */
-    public List<byte[][]> run(RankWork work, int attempt) {
+    public List<Spool> run(RankWork work, int attempt) {
         SparkContext context = spark.sparkContext();
         try (losses;
+                LaunchTurn turn = new LaunchTurn(gathers);
                 RpcServer server = RpcServer.bind(
                         SparkInternals.transport(context.applicationId(), settings), supervisor::handle)) {
             Slots slots = new Slots(context.getConf(), request);
@@ -76,15 +85,23 @@ public final class Job {
                     settings,
                     SparkInternals.hadoop(spark),
                     work);
-            JavaRDD<Integer> ranks = slots.claim(JavaSparkContext.fromSparkContext(context)
-                    .parallelize(new ArrayList<>(Collections.nCopies(workers, 0)), workers));
-            // A lone worker needs no barrier, and so runs under dynamic allocation.
-            JavaFutureAction<List<byte[][]>> job =
-                    losses.submit(() -> (workers == 1 ? ranks : ScalaInterop.asBarrier(ranks))
-                            .map(unused -> RankSession.run(launch))
-                            .collectAsync());
+            // Dynamic allocation may ask for executors for only a share of the tasks, so idle ones make up the number.
+            int tasks = gathers
+                    ? (int) Math.ceil(
+                            workers / context.getConf().getDouble("spark.dynamicAllocation.executorAllocationRatio", 1))
+                    : workers;
+            JavaRDD<Integer> ranks = slots.claim(Tasks.numbered(context, tasks));
+            // Spark refuses a barrier stage under dynamic allocation.
+            JavaFutureAction<Void> job =
+                    losses.submit(() -> (workers == 1 || gathers ? ranks : ScalaInterop.asBarrier(ranks))
+                            .foreachAsync(rank -> {
+                                if (rank < launch.workers()) {
+                                    RankSession.run(launch);
+                                }
+                            }));
             try {
-                return watch(job);
+                watch(job, turn);
+                return supervisor.results();
             } finally {
                 if (!job.isDone() && !context.isStopped()) {
                     job.cancel(true);
@@ -94,15 +111,15 @@ public final class Job {
         }
     }
 
-    private List<byte[][]> watch(Future<List<byte[][]>> job) {
+    private void watch(Future<Void> job, LaunchTurn turn) {
         double timeout = (double) settings.get(Settings.TIMEOUT).toSeconds();
         while (true) {
             try {
-                List<byte[][]> results = job.get(POLL_MILLIS, TimeUnit.MILLISECONDS);
+                job.get(POLL_MILLIS, TimeUnit.MILLISECONDS);
                 passEventsOn();
-                return results;
+                return;
             } catch (TimeoutException running) {
-                check(timeout);
+                check(timeout, turn);
             } catch (ExecutionException | CancellationException e) {
                 throw failure(e.getCause() == null ? e : e.getCause());
             } catch (InterruptedException e) {
@@ -112,22 +129,26 @@ public final class Job {
         }
     }
 
-    private void check(double timeout) {
+    private void check(double timeout, LaunchTurn turn) {
         double elapsed = supervisor.tick();
         List<RankStatus> ranks = supervisor.statuses();
         passEventsOn();
-        if (FailureAnalyzer.rootCause(ranks).isPresent() || supervisor.wasRerun()) {
+        // Spark runs an ordinary task again when it fails, so its job does not end by itself.
+        if (FailureAnalyzer.rootCause(ranks).isPresent()
+                || ranks.stream()
+                        .anyMatch(rank -> !rank.beat().ended()
+                                && losses.hasFailed(rank.beat().task()))) {
             throw failure(null);
         }
         if (!started) {
-            meet(ranks, elapsed);
+            meet(ranks, elapsed, turn);
         } else if (FailureAnalyzer.isStalled(ranks, timeout)) {
             supervisor.askForStacks();
             await(rank -> rank.beat().stack() != null, STACK_WAIT);
             ranks = supervisor.statuses();
             // A rank that woke up meanwhile is let off.
             if (FailureAnalyzer.isStalled(ranks, timeout)) {
-                throw new JobFailedException(FailureAnalyzer.stall(ranks, timeout), null);
+                throw FailureAnalyzer.stall(ranks, timeout);
             }
         } else {
             List<RankStatus> now = ranks;
@@ -137,33 +158,53 @@ public final class Job {
         }
     }
 
-    private void meet(List<RankStatus> ranks, double elapsed) {
+    private void meet(List<RankStatus> ranks, double now, LaunchTurn turn) {
         if (ranks.size() == workers) {
             DeviceRequest.Choice choice = request.choose(
                     ranks.stream().map(rank -> rank.beat().hello().offer()).toList(), settings.get(Settings.SHARE_GPU));
             listener.starting(choice);
             supervisor.start(choice.devices());
+            turn.started();
             started = true;
-        } else if (elapsed > settings.get(Settings.LAUNCH_TIMEOUT).toSeconds()) {
-            Set<Integer> present = ranks.stream().map(RankStatus::rank).collect(Collectors.toSet());
-            String cause = ranks.isEmpty()
-                    ? "no worker has started: Spark found no " + workers
-                            + " free slots at once. Other jobs hold them, or executors cannot reach the driver"
-                    : "ranks "
-                            + IntStream.range(0, workers)
-                                    .filter(rank -> !present.contains(rank))
-                                    .boxed()
-                                    .toList() + " have not reached the driver; open a range of ports, and name it in "
-                            + Settings.PORTS.key();
-            throw new JobFailedException(
-                    String.format(
-                            Locale.ROOT,
-                            "After %.0f s %s. To wait longer, raise %s.",
-                            elapsed,
-                            cause,
-                            Settings.LAUNCH_TIMEOUT.key()),
-                    null);
+        } else if (ranks.size() > arrived) {
+            arrived = ranks.size();
+            waitingSince = now;
+        } else if (now - waitingSince > QUEUE_SECONDS && LaunchTurn.anyRunning()) {
+            waitingSince = now;
+            if (!toldOfQueue) {
+                toldOfQueue = true;
+                LOG.info("Waiting for task slots, while another fit of this application runs");
+            }
+        } else if (now - waitingSince
+                > QUEUE_SECONDS
+                        + Cluster.launchTimeout(spark.sparkContext().getConf(), settings)
+                                .toSeconds()) {
+            throw notLaunched(ranks, now);
         }
+    }
+
+    private JobFailedException notLaunched(List<RankStatus> ranks, double seconds) {
+        List<Integer> absent = IntStream.range(0, workers)
+                .filter(rank -> ranks.stream().noneMatch(present -> present.rank() == rank))
+                .boxed()
+                .toList();
+        String ports = "open a range of ports, and name it in " + Settings.PORTS.key();
+        String cause = gathers
+                ? "only %d of %d workers have started: the cluster has given no more executors, or other jobs hold their slots. If executors cannot reach the driver, %s"
+                        .formatted(ranks.size(), workers, ports)
+                : ranks.isEmpty()
+                        ? "no worker has started: Spark found no %d free slots at once, or other jobs hold them. If executors cannot reach the driver, %s"
+                                .formatted(workers, ports)
+                        : "ranks %s have not reached the driver; %s".formatted(absent, ports);
+        String message = String.format(
+                Locale.ROOT,
+                "After %.0f s %s. To wait longer, raise %s.",
+                seconds,
+                cause,
+                Settings.LAUNCH_TIMEOUT.key());
+        return gathers || ranks.isEmpty()
+                ? new TooFewSlotsException(message, ranks.size())
+                : new JobFailedException(message, null);
     }
 
     /** Lets every rank report, since the first to fail is often not the cause. */
@@ -180,17 +221,23 @@ public final class Job {
         }
         if (kind == Failure.Kind.CONNECTION || kind == Failure.Kind.ABORTED) {
             Optional<RankStatus> gone = FailureAnalyzer.vanished(ranks);
-            if (gone.isPresent()
-                    || supervisor.wasRerun()
-                    || (sparkFailure != null && losses.executorWasLost(END_WAIT))) {
+            if (gone.isPresent() || (sparkFailure != null && losses.executorWasLost(END_WAIT))) {
                 return new WorkerLostException(
-                        gone.map(RankStatus::name).orElse("a worker") + " was lost with its executor", sparkFailure);
+                        FailureAnalyzer.STOPPED + gone.map(RankStatus::name).orElse("a worker")
+                                + " was lost with its executor.\nSee that executor's log; a container is often killed for its memory.",
+                        gone.filter(rank -> !losses.hasFailed(rank.beat().task()))
+                                .map(rank -> rank.beat().hello().executor())
+                                .orElse(null),
+                        sparkFailure);
             }
         }
         if (reporter.isEmpty() || (kind == Failure.Kind.ABORTED && sparkFailure != null)) {
-            return new JobFailedException("Training stopped: " + sparkSays, sparkFailure);
+            return new JobFailedException(FailureAnalyzer.STOPPED + sparkSays, sparkFailure);
         }
         String message = FailureAnalyzer.explain(ranks, reporter.get());
+        if (kind == Failure.Kind.CONNECTION && !FailureAnalyzer.isConnecting(reporter.get())) {
+            return new WorkerLostException(message, null, null);
+        }
         return kind == Failure.Kind.BAD_INPUT ? new BadInputException(message) : new JobFailedException(message, null);
     }
 

@@ -2,8 +2,8 @@ package io.ringfire.internal.cluster;
 
 import org.jspecify.annotations.Nullable;
 
-/** A job of ranks could not finish, and a retry would not help. The public API rethrows it as a {@code TrainingException}. */
-public final class JobFailedException extends RuntimeException {
+/** A job of ranks could not finish. The public API rethrows it as a {@code TrainingException}. */
+public class JobFailedException extends RuntimeException {
     public JobFailedException(String message, @Nullable Throwable cause) {
         super(message, cause);
     }

@@ -5,18 +5,28 @@ import static java.util.Objects.requireNonNull;
 import io.ringfire.internal.backend.Backend;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Resources;
+import io.ringfire.internal.compat.Folder;
 import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.compat.SparkInternals;
+import io.ringfire.internal.cpu.HostMemory;
 import io.ringfire.internal.ring.Membership;
 import io.ringfire.internal.ring.Ring;
 import io.ringfire.internal.ring.RingEndpoint;
 import io.ringfire.internal.ring.RpcClient;
+import io.ringfire.internal.ring.RpcException;
 import io.ringfire.internal.ring.TransportSettings;
 import io.ringfire.internal.train.run.Collectives;
 import io.ringfire.internal.train.run.EpochResult;
 import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.StepResult;
+import io.ringfire.internal.weights.ByteSource;
+import io.ringfire.internal.weights.ChunkingStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -33,14 +43,16 @@ public final class RankSession {
     private final RankLaunch launch;
     private final int rank;
     private final RankState rankState;
+    private final RpcClient driver;
     private final HeartbeatSender heartbeats;
     private final RankHook hook;
     private final Resources resources;
     private final Collectives collectives;
     private final Device device;
     private final Backend backend;
+    private final Optional<Long> memoryShare;
 
-    static byte[][] run(RankLaunch launch) {
+    static void run(RankLaunch launch) {
         TaskContext task = TaskContext.get();
         TransportSettings transport = SparkInternals.transport(launch.appId(), launch.settings());
         int stage = launch.work().stageOf(task.partitionId());
@@ -50,23 +62,32 @@ public final class RankSession {
         RankHook hook =
                 launch.settings().get(Settings.HOOK).map(RankSession::loadHook).orElseGet(() -> new RankHook() {});
         try (RingEndpoint endpoint = launch.workers() == 1 ? null : RingEndpoint.bind(transport);
-                RpcClient driver = RpcClient.connect(
-                        transport,
-                        hook.route(task.partitionId(), RankHook.DRIVER, launch.driverAddress()),
-                        launch.settings().get(Settings.TIMEOUT));
+                RpcClient driver = connect(launch, transport, hook);
                 HeartbeatSender heartbeats =
                         new HeartbeatSender(launch, task, driver, hello(endpoint, offer), rankState);
                 Resources resources = new Resources()) {
             try {
-                RankSession session = new RankSession(launch, hook, rankState, heartbeats, resources, endpoint);
-                byte[][] result = launch.work().run(session);
+                launch.work().run(new RankSession(launch, hook, rankState, driver, heartbeats, resources, endpoint));
                 rankState.advance(RankControl.Phase.DONE);
-                return result;
             } catch (RuntimeException | Error e) {
                 rankState.fail(Failure.of(e, task.partitionId()));
                 heartbeats.stop("rank " + task.partitionId() + " failed");
                 throw e;
             }
+        }
+    }
+
+    private static RpcClient connect(RankLaunch launch, TransportSettings transport, RankHook hook) {
+        try {
+            return RpcClient.connect(
+                    transport,
+                    hook.route(TaskContext.getPartitionId(), RankHook.DRIVER, launch.driverAddress()),
+                    launch.settings().get(Settings.TIMEOUT));
+        } catch (RpcException e) {
+            throw new JobFailedException(
+                    "a worker cannot reach the driver (%s). If a firewall parts them, open a range of ports, and name it in %s"
+                            .formatted(e.getMessage(), Settings.PORTS.key()),
+                    e);
         }
     }
 
@@ -82,11 +103,13 @@ public final class RankSession {
             RankLaunch launch,
             RankHook hook,
             RankState rankState,
+            RpcClient driver,
             HeartbeatSender heartbeats,
             Resources resources,
             @Nullable RingEndpoint endpoint) {
         this.launch = launch;
         this.rankState = rankState;
+        this.driver = driver;
         this.heartbeats = heartbeats;
         this.resources = resources;
         rank = TaskContext.getPartitionId();
@@ -100,6 +123,19 @@ public final class RankSession {
                 endpoint == null ? Collectives.ALONE : new RingCollectives(join(endpoint, roster.addresses())));
         advanced(RankControl.Phase.CHECKING);
         backend = resources.own(Devices.open(device, launch.cpuThreads(), launch.settings()));
+        // No rank allocates much before the first collective, which waits for this one.
+        memoryShare = device.gpu() == null && roster.onHost() > 1
+                ? Optional.of(HostMemory.share(roster.inProcess(), roster.onHost()))
+                : Optional.empty();
+        if (backend.kind().equals("reference")) {
+            warn("Training is about 40 times slower than it could be: "
+                    + SparkEnv.get().blockManager().blockManagerId().host() + " uses " + backend.description());
+        } else if (device.gpu() == null
+                && launch.cpuThreads() == 1
+                && !launch.settings().isSet(Settings.CPU_THREADS)
+                && !Cluster.isLocal(SparkEnv.get().conf())) {
+            note("Each worker computes on one thread; to give it more, raise spark.task.cpus");
+        }
     }
 
     /** Once joined, the ring waits for as long as the driver lets it, since only the driver knows who is advancing. */
@@ -141,6 +177,11 @@ public final class RankSession {
         return backend;
     }
 
+    /** For a CPU worker that is not alone on its host: its part of the memory that was free when all began. */
+    public Optional<Long> memoryShare() {
+        return memoryShare;
+    }
+
     public Settings settings() {
         return launch.settings();
     }
@@ -169,6 +210,19 @@ public final class RankSession {
 
     public void throwIfStopped() {
         heartbeats.throwIfStopped();
+    }
+
+    /** Sends the rank's result to the driver, a piece at a time. */
+    public void sendResult(Folder.Contents result) {
+        Duration timeout = launch.settings().get(Settings.TIMEOUT);
+        try (OutputStream out = new ChunkingStream(ByteSource.PIECE_BYTES, piece -> {
+            advancedAside();
+            driver.ask(Supervisor.resultPiece(launch.run(), rank, piece), timeout);
+        })) {
+            result.writeTo(out);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** Tells the driver how much device memory the rank holds. */

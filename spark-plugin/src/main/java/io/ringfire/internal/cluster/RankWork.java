@@ -4,8 +4,8 @@ import java.io.Serializable;
 
 /** What each rank does once it has its device and its ring. */
 public interface RankWork extends Serializable {
-    /** Returns what the driver should get, as plain bytes, which any of Spark's serializers can carry. */
-    byte[][] run(RankSession session);
+    /** What the driver should get goes through {@link RankSession#sendResult}. */
+    void run(RankSession session);
 
     /** The part of the network that a rank holds, from 0; or -1 for all of it. */
     default int stageOf(int rank) {

@@ -16,6 +16,7 @@ import org.apache.spark.api.java.JavaRDD;
 final class Slots {
     static final String EXECUTOR_GPUS = "spark.executor.resource.gpu.amount";
     static final String TASK_GPUS = "spark.task.resource.gpu.amount";
+    static final String MAX_EXECUTORS = "spark.dynamicAllocation.maxExecutors";
     static final String EXECUTOR_CORES = "spark.executor.cores";
 
     private static final Pattern LOCAL = Pattern.compile("local(?:\\[(\\d+|\\*)(?:, *\\d+)?])?");
@@ -70,13 +71,18 @@ final class Slots {
                     (cores.equals("*") ? Runtime.getRuntime().availableProcessors() : Integer.parseInt(cores))
                             / cpus());
         }
+        if (Cluster.isDynamic(conf)
+                && conf.contains(MAX_EXECUTORS)
+                && executorCores().isPresent()) {
+            return OptionalInt.of((int) Math.min(Integer.MAX_VALUE, conf.getLong(MAX_EXECUTORS, 0) * perExecutor()));
+        }
         Matcher pretend = LOCAL_CLUSTER.matcher(master);
         if (pretend.matches()) {
             int onEachHost =
                     Integer.parseInt(pretend.group(2)) / executorCores().orElseThrow();
             return OptionalInt.of(Integer.parseInt(pretend.group(1)) * onEachHost * perExecutor());
         }
-        if (Cluster.hasContainers(conf) && !conf.getBoolean("spark.dynamicAllocation.enabled", false)) {
+        if (Cluster.hasContainers(conf) && !Cluster.isDynamic(conf)) {
             return OptionalInt.of(conf.getInt("spark.executor.instances", 2) * perExecutor());
         }
         return master.startsWith("spark:") && conf.contains("spark.cores.max")

@@ -7,13 +7,17 @@ import io.ringfire.internal.common.Json;
 import io.ringfire.internal.train.run.EpochResult;
 import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.StepResult;
+import io.ringfire.internal.weights.Spool;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The driver's end of the driver channel. Network threads call {@link #handle}; the launching thread, the rest. */
@@ -25,6 +29,7 @@ final class Supervisor {
 
     private final String run;
     private final int workers;
+    private final List<Spool> results;
     private final Map<Integer, Known> ranks = new TreeMap<>();
     private final List<Consumer<JobListener>> events = new ArrayList<>();
     private final Set<Heartbeat.Note> notes = new HashSet<>();
@@ -32,7 +37,6 @@ final class Supervisor {
     private List<String> addresses = List.of();
     private @Nullable String abort;
     private boolean wantsStacks;
-    private boolean rerun;
     private long lastStep;
     private int lastEpoch;
     private double clock;
@@ -41,9 +45,24 @@ final class Supervisor {
     Supervisor(String run, int workers) {
         this.run = run;
         this.workers = workers;
+        results = Stream.generate(Spool::inHeap).limit(workers).toList();
+    }
+
+    /** A request is a heartbeat, in JSON; or the run's id, a rank, and the next piece of that rank's result. */
+    static byte[] resultPiece(String run, int rank, byte[] piece) {
+        return ByteBuffer.allocate(run.length() + Integer.BYTES + piece.length)
+                .put(run.getBytes(UTF_8))
+                .putInt(rank)
+                .put(piece)
+                .array();
     }
 
     byte[] handle(byte[] request) {
+        if (request.length > run.length() && new String(request, 0, run.length(), UTF_8).equals(run)) {
+            results.get(ByteBuffer.wrap(request).getInt(run.length()))
+                    .append(Arrays.copyOfRange(request, run.length() + Integer.BYTES, request.length));
+            return new byte[0];
+        }
         Heartbeat beat = Json.readMeasured(
                 Json.parse(new String(request, UTF_8), "a heartbeat"), Heartbeat.class, "a heartbeat");
         BadInputException.require(
@@ -54,8 +73,8 @@ final class Supervisor {
     private synchronized Heartbeat.Reply accept(Heartbeat beat) {
         Known before = ranks.get(beat.rank());
         if (before != null && before.beat().task() != beat.task()) {
-            rerun |= before.beat().failure() == null;
-            return new Heartbeat.Reply(null, "another task already was this rank", false);
+            // A speculative copy or a rerun waits idle. If it failed, Spark would count that against the job.
+            return new Heartbeat.Reply(null, abort, false);
         }
         boolean advanced = before == null || before.beat().advances() != beat.advances() || beat.ended();
         ranks.put(beat.rank(), new Known(beat, clock, before == null || advanced ? clock : before.advancedAt()));
@@ -75,8 +94,24 @@ final class Supervisor {
                 .filter(notes::add)
                 .forEach(note -> events.add(listener -> listener.noted(note.warning(), note.text())));
         boolean waitsForRoster = beat.phase() == RankControl.Phase.STARTING && !devices.isEmpty();
-        return new Heartbeat.Reply(
-                waitsForRoster ? new Heartbeat.Roster(addresses, devices.get(beat.rank())) : null, abort, wantsStacks);
+        return new Heartbeat.Reply(waitsForRoster ? roster(beat) : null, abort, wantsStacks);
+    }
+
+    private Heartbeat.Roster roster(Heartbeat beat) {
+        List<Heartbeat.Hello> onHost = ranks.values().stream()
+                .map(known -> known.beat().hello())
+                .filter(hello ->
+                        hello.offer().host().equals(beat.hello().offer().host()))
+                .toList();
+        long inProcess = onHost.stream()
+                .filter(hello -> hello.executor().equals(beat.hello().executor()))
+                .count();
+        return new Heartbeat.Roster(addresses, devices.get(beat.rank()), (int) inProcess, onHost.size());
+    }
+
+    /** What each rank has sent as its result. */
+    List<Spool> results() {
+        return results;
     }
 
     /** Advances the clock, and returns the seconds for which the job has been watched. */
@@ -111,11 +146,6 @@ final class Supervisor {
                 .toList();
         devices = chosen;
         ranks.replaceAll((rank, known) -> new Known(known.beat(), known.heardAt(), clock));
-    }
-
-    /** Whether Spark has started a rank's task anew, as it does with a lone worker whose executor has died. */
-    synchronized boolean wasRerun() {
-        return rerun;
     }
 
     synchronized void askForStacks() {

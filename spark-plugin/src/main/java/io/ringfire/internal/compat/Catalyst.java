@@ -149,6 +149,6 @@ public final class Catalyst {
 
     private static IllegalStateException unknownSpark(Exception cause) {
         return new IllegalStateException(
-                "this Spark's query plans are not those that Ringfire knows; use Spark 3.5 or 4.1", cause);
+                "this Spark's query plans are not those that Ringfire knows; use Spark 3.5 to 4.3", cause);
     }
 }

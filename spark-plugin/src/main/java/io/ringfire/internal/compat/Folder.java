@@ -5,9 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Resources;
 import io.ringfire.internal.datasets.Storage;
+import io.ringfire.internal.weights.ByteSource;
+import io.ringfire.internal.weights.ChunkingStream;
 import io.ringfire.internal.weights.Safetensors;
+import io.ringfire.internal.weights.Spool;
 import io.ringfire.internal.weights.Weights;
-import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -15,6 +17,9 @@ import java.util.List;
 import java.util.UUID;
 import java.util.function.BiConsumer;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSDataOutputStream;
+import org.apache.hadoop.fs.FSError;
+import org.apache.hadoop.fs.FileAlreadyExistsException;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -52,6 +57,11 @@ public record Folder(FileSystem fs, Path path) {
         return new Folder(fs, new Path(path, name));
     }
 
+    /** Whether it is on this host's own file system, which other hosts and other users may not reach. */
+    public boolean isLocal() {
+        return "file".equals(path.toUri().getScheme());
+    }
+
     public Folder parent() {
         return path.isRoot() ? this : new Folder(fs, path.getParent());
     }
@@ -79,6 +89,7 @@ public record Folder(FileSystem fs, Path path) {
         return text.startsWith("\ufeff") ? text.substring(1) : text;
     }
 
+    /** Reads a safetensors file into the heap. */
     public Weights readWeights(String name) {
         return readWeights(name, (tensor, why) -> {
             throw new BadInputException(child(name) + ": tensor " + tensor + " " + why);
@@ -87,13 +98,33 @@ public record Folder(FileSystem fs, Path path) {
 
     /** A tensor that no network can use goes to {@code unusable}, with the reason. */
     public Weights readWeights(String name, BiConsumer<String, String> unusable) {
-        FileStatus file = Storage.existing(fs, new Path(path, name));
-        BadInputException.require(file.isFile(), "%s is a folder, not a safetensors file", file.getPath());
-        try (InputStream in = new BufferedInputStream(fs.open(file.getPath()))) {
-            return Safetensors.read(in, file.getLen(), file.getPath().toString(), unusable);
+        FileStatus file = weightFile(name);
+        DriverHeap.require(file.getLen(), "the weights in " + file.getPath());
+        Spool bytes = Spool.inHeap();
+        try (InputStream in = fs.open(file.getPath());
+                OutputStream out = new ChunkingStream(ByteSource.PIECE_BYTES, bytes::append)) {
+            in.transferTo(out);
         } catch (IOException e) {
             throw Storage.failure("read", file.getPath(), e);
         }
+        return Safetensors.open(bytes, bytes.size(), file.getPath().toString(), unusable);
+    }
+
+    /** Opens a safetensors file. Its tensors are read when they are used, so it must stay as it is. */
+    public Weights openWeights(String name) {
+        FileStatus file = weightFile(name);
+        ByteSource bytes = ByteSource.fetching(index -> {
+            long start = (long) index * ByteSource.CHUNK_BYTES;
+            return Storage.read(
+                    fs, file.getPath(), start, (int) Math.min(ByteSource.CHUNK_BYTES, file.getLen() - start));
+        });
+        return Safetensors.open(bytes, file.getLen(), file.getPath().toString());
+    }
+
+    private FileStatus weightFile(String name) {
+        FileStatus file = Storage.existing(fs, new Path(path, name));
+        BadInputException.require(file.isFile(), "%s is a folder, not a safetensors file", file.getPath());
+        return file;
     }
 
     public void writeText(String name, String text) {
@@ -103,8 +134,9 @@ public record Folder(FileSystem fs, Path path) {
     /** The file appears under its name only once it is whole; a failure leaves any earlier one as it was. */
     public void write(String name, Contents contents) {
         create(name, temporary -> {
-            try (OutputStream out = fs.create(temporary, false)) {
+            try (FSDataOutputStream out = fs.create(temporary, false)) {
                 contents.writeTo(out);
+                Storage.sync(out);
             }
         });
     }
@@ -116,15 +148,20 @@ public record Folder(FileSystem fs, Path path) {
         try (Resources cleanUp = new Resources()) {
             cleanUp.own(() -> fs.delete(temporary, false));
             creator.create(temporary);
-            // HDFS does not rename onto an existing file.
-            if (!fs.rename(temporary, target) && !(fs.delete(target, false) && fs.rename(temporary, target))) {
+            if (!renameOnto(temporary, target) && !(fs.delete(target, false) && fs.rename(temporary, target))) {
                 throw new IOException("the file system refused to rename " + temporary.getName());
             }
-        } catch (IOException e) {
+        } catch (IOException | FSError e) {
             throw Storage.failure("write", target, e);
-        } catch (org.apache.hadoop.fs.FSError e) {
-            // How the local file system reports a full disk.
-            throw Storage.failure("write", target, new IOException(e.getMessage(), e));
+        }
+    }
+
+    /** Where the target exists, HDFS returns false and S3A throws. */
+    private boolean renameOnto(Path source, Path target) throws IOException {
+        try {
+            return fs.rename(source, target);
+        } catch (FileAlreadyExistsException e) {
+            return false;
         }
     }
 
@@ -141,6 +178,16 @@ public record Folder(FileSystem fs, Path path) {
     public void delete() {
         try {
             fs.delete(path, true);
+        } catch (IOException e) {
+            throw Storage.failure("delete", path, e);
+        }
+    }
+
+    public void deleteIfEmpty() {
+        try {
+            if (isFolder() && names().isEmpty()) {
+                fs.delete(path, false);
+            }
         } catch (IOException e) {
             throw Storage.failure("delete", path, e);
         }

@@ -14,7 +14,7 @@ public final class InterruptibleRows<T> implements Iterator<T> {
     private final TaskContext task = TaskContext.get();
     private final Iterator<T> rows;
 
-    private InterruptibleRows(Iterator<T> rows) {
+    InterruptibleRows(Iterator<T> rows) {
         this.rows = rows;
     }
 

@@ -4,15 +4,18 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.apache.spark.api.java.JavaRDD;
 import org.jspecify.annotations.Nullable;
 import scala.Function1;
+import scala.PartialFunction;
 import scala.collection.Iterator;
 import scala.collection.JavaConverters;
 import scala.reflect.ClassTag;
 import scala.reflect.ClassTag$;
+import scala.runtime.BoxedUnit;
 
 /** Scala interop, kept to what is binary compatible between Scala 2.12 and 2.13. */
 public final class ScalaInterop {
@@ -49,6 +52,22 @@ public final class ScalaInterop {
 
     public static Function1<Iterator<Object>, Iterator<Object>> overPartition(PartitionFunction function) {
         return new OverPartition(function);
+    }
+
+    /** A partial function that is defined everywhere. */
+    public static PartialFunction<Object, BoxedUnit> total(Consumer<Object> action) {
+        return new scala.runtime.AbstractPartialFunction<>() {
+            @Override
+            public boolean isDefinedAt(Object argument) {
+                return true;
+            }
+
+            @Override
+            public BoxedUnit apply(Object argument) {
+                action.accept(argument);
+                return BoxedUnit.UNIT;
+            }
+        };
     }
 
     /** Lazily, and with no buffer. */

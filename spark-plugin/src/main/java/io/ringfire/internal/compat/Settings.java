@@ -38,12 +38,12 @@ public final class Settings implements Serializable {
             "launchTimeout",
             "120s",
             Settings::duration,
-            "How long to wait for executors to register, and then for their slots to be free.");
+            "How long to wait for executors to register, and then for their slots to be free. Time behind another fit does not count. Under dynamic allocation the default is 15 minutes for each further worker.");
     public static final Setting<Integer> MAX_RETRIES = declare(
             "maxRetries",
             "3",
             Settings::count,
-            "How often a fit starts again, from its last checkpoint, after losing an executor.");
+            "How often a fit starts again, from its last checkpoint, after losing a worker or a link.");
     public static final Setting<Duration> LISTENER_TIMEOUT = declare(
             "listenerTimeout",
             "60s",
@@ -53,7 +53,7 @@ public final class Settings implements Serializable {
             "stagingDir",
             "",
             Settings::text,
-            "Where rows are staged during a fit; every executor must see it. Unset, `.ringfire-staging` in the home folder of Hadoop's default file system, or the temporary folder if that file system is local.");
+            "Where rows are staged during a fit. Executors that cannot use it reach it through the driver. Unset, `.ringfire-staging` in the home folder of Hadoop's default file system, or the temporary folder if that file system is local.");
     public static final Setting<Optional<Long>> DATA_MEMORY = declare(
             "dataMemory",
             "",
@@ -157,6 +157,10 @@ public final class Settings implements Serializable {
     /** How to train, on the stages that those cuts make. */
     public Execution execution(List<String> cuts) {
         return new Execution(cuts, get(TUNE), PlanOptions.DEFAULT.withBf16Gradients(get(BF16_GRADIENTS)));
+    }
+
+    public boolean isSet(Setting<?> setting) {
+        return values.containsKey(setting.key());
     }
 
     public <T> T get(Setting<T> setting) {

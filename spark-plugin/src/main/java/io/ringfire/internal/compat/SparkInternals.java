@@ -37,7 +37,9 @@ public final class SparkInternals {
 
     /** The session's Hadoop configuration, ready to send to tasks. */
     public static SerializableConfiguration hadoop(SparkSession spark) {
-        return new SerializableConfiguration(spark.sessionState().newHadoopConf());
+        Configuration conf = spark.sessionState().newHadoopConf();
+        DriverFileSystem.register(conf);
+        return new SerializableConfiguration(conf);
     }
 
     /** The Hadoop configuration that a session with those settings will have. */
@@ -79,7 +81,16 @@ public final class SparkInternals {
 
     /** Where ordinary tasks take a fraction of a GPU, Spark 3 gives a task that asks for a whole one only such a share. */
     public static boolean countsWholeGpus() {
-        return !org.apache.spark.package$.MODULE$.SPARK_VERSION().startsWith("3.");
+        return !isSpark3();
+    }
+
+    public static boolean isSpark3() {
+        return org.apache.spark.package$.MODULE$.SPARK_VERSION().startsWith("3.");
+    }
+
+    /** Takes an executor out of use at once, and asks the cluster for another. */
+    public static void replaceExecutor(SparkContext context, String id) {
+        context.killAndReplaceExecutor(id);
     }
 
     /** This JVM's place on Spark's network, with the application's authentication and encryption. */
@@ -93,6 +104,7 @@ public final class SparkInternals {
                             transportConf(env),
                             appId,
                             security.isAuthenticationEnabled() ? security.getSecretKey() : null)
+                    .requireSoundCipher(org.apache.spark.package$.MODULE$.SPARK_VERSION())
                     .withHosts(bind, host);
             return settings.get(Settings.PORTS)
                     .map(ports -> transport.withPortRange(ports.first(), ports.last()))
@@ -117,7 +129,7 @@ public final class SparkInternals {
             return (TransportConf) factory.invoke(null, arguments.toArray());
         } catch (ReflectiveOperationException e) {
             throw new IllegalStateException(
-                    "this Spark's transport is not one that Ringfire knows; use Spark 3.5 or 4.1", e);
+                    "this Spark's transport is not one that Ringfire knows; use Spark 3.5 to 4.3", e);
         }
     }
 

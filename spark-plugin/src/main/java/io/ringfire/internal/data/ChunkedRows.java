@@ -1,6 +1,7 @@
 package io.ringfire.internal.data;
 
 import io.ringfire.internal.compat.SparkInternals;
+import io.ringfire.internal.compat.Tasks;
 import io.ringfire.internal.datasets.ChunkedData;
 import io.ringfire.internal.datasets.PackedRow;
 import io.ringfire.internal.datasets.RowChunk;
@@ -8,7 +9,6 @@ import io.ringfire.internal.datasets.RowLayout;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.api.java.JavaRDD;
-import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.util.SerializableConfiguration;
 
@@ -34,8 +34,9 @@ public record ChunkedRows(ChunkedData data, String split) implements RowSet {
         SerializableConfiguration hadoop = SparkInternals.hadoop(spark);
         List<RowChunk> chunks = new ArrayList<>(data.chunks(split));
         int tasks = Math.min(chunks.size(), 2 * spark.sparkContext().defaultParallelism());
-        return JavaSparkContext.fromSparkContext(spark.sparkContext())
-                .parallelize(chunks, tasks)
+        return Tasks.numbered(spark.sparkContext(), tasks)
+                .flatMap(task -> chunks.subList(task * chunks.size() / tasks, (task + 1) * chunks.size() / tasks)
+                        .iterator())
                 .flatMap(chunk -> chunk.read(hadoop.value()).iterator());
     }
 }

@@ -1,8 +1,10 @@
 package io.ringfire.internal.data;
 
 import io.ringfire.internal.common.BadInputException;
+import io.ringfire.internal.compat.Folder;
 import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.compat.SparkInternals;
+import io.ringfire.internal.compat.Tasks;
 import io.ringfire.internal.datasets.Manifest;
 import io.ringfire.internal.datasets.PackedRow;
 import io.ringfire.internal.datasets.PartitionRows;
@@ -12,13 +14,10 @@ import io.ringfire.internal.datasets.Split;
 import io.ringfire.internal.graph.Graph;
 import java.io.Serializable;
 import java.util.List;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
-import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.util.SerializableConfiguration;
 import org.apache.spark.util.TaskCompletionListener;
@@ -27,6 +26,11 @@ import org.apache.spark.util.TaskCompletionListener;
 public record FolderSplit(String path, Manifest manifest, String name) implements RowSet, Serializable {
     public static FolderSplit of(RingfireFolder folder, String name) {
         return new FolderSplit(folder.path().toString(), folder.manifest(), name);
+    }
+
+    /** The same rows, by way of another path. */
+    FolderSplit at(Folder folder) {
+        return new FolderSplit(folder.toString(), manifest, name);
     }
 
     public Split split() {
@@ -51,19 +55,15 @@ public record FolderSplit(String path, Manifest manifest, String name) implement
     @Override
     public JavaRDD<PackedRow> rdd(SparkSession spark) {
         SerializableConfiguration hadoop = SparkInternals.hadoop(spark);
-        List<Integer> indices =
-                IntStream.range(0, split().partitions().size()).boxed().collect(Collectors.toList());
-        return JavaSparkContext.fromSparkContext(spark.sparkContext())
-                .parallelize(indices, indices.size())
-                .flatMap(index -> {
-                    PartitionRows rows = PartitionRows.open(
-                            hadoop.value(),
-                            new Path(path),
-                            layout(),
-                            split().partitions().get(index));
-                    TaskContext.get().addTaskCompletionListener((TaskCompletionListener) task -> rows.close());
-                    return rows;
-                });
+        return Tasks.numbered(spark.sparkContext(), split().partitions().size()).flatMap(index -> {
+            PartitionRows rows = PartitionRows.open(
+                    hadoop.value(),
+                    new Path(path),
+                    layout(),
+                    split().partitions().get(index));
+            TaskContext.get().addTaskCompletionListener((TaskCompletionListener) task -> rows.close());
+            return rows;
+        });
     }
 
     /** Opens the split on a worker, and checks that it is the one that the driver saw. */

@@ -3,8 +3,8 @@ package io.ringfire.internal.data;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Resources;
 import io.ringfire.internal.compat.Folder;
-import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.compat.SparkInternals;
+import io.ringfire.internal.compat.Tasks;
 import io.ringfire.internal.datasets.Manifest;
 import io.ringfire.internal.datasets.PackedRow;
 import io.ringfire.internal.datasets.PartitionSummary;
@@ -12,6 +12,9 @@ import io.ringfire.internal.datasets.PartitionWriter;
 import io.ringfire.internal.datasets.RingfireFolder;
 import io.ringfire.internal.datasets.RowHash;
 import io.ringfire.internal.datasets.RowLayout;
+import java.io.Serializable;
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +22,7 @@ import java.util.Set;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.Partitioner;
 import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.util.SerializableConfiguration;
 import scala.Tuple2;
@@ -72,9 +76,8 @@ public final class FolderWriter {
                 .flatMap(split -> split.partitions().stream())
                 .forEach(partition -> BadInputException.require(
                         present.remove(partition.file()),
-                        "the driver cannot see %s, which an executor wrote; use a file system that all executors share (for a fit, set %s)",
-                        target.child(partition.file()),
-                        Settings.STAGING_DIR.key()));
+                        "the driver cannot see %s, which an executor wrote; use a file system that the driver and all executors share",
+                        target.child(partition.file())));
         present.remove(UNFINISHED);
         // What is left came from task attempts that lost to another.
         present.forEach(name -> target.child(name).delete());
@@ -88,9 +91,10 @@ public final class FolderWriter {
         RowLayout layout = rows.layout();
         String folder = target.toString();
         int partitions = Math.toIntExact(1 + rows.rows() * layout.width() / PARTITION_BYTES);
-        return rows.rdd(spark)
-                .mapToPair(row -> new Tuple2<>(row, true))
-                .repartitionAndSortWithinPartitions(new ByHash(partitions))
+        JavaRDD<List<PartitionSummary>> written = rows.rdd(spark)
+                .mapToPair(row -> new Tuple2<>(row.sortKey(), true))
+                .repartitionAndSortWithinPartitions(
+                        new ByHash(partitions), (Comparator<byte[]> & Serializable) Arrays::compareUnsigned)
                 .mapPartitionsWithIndex(
                         (index, sorted) -> {
                             int attempt = TaskContext.get().attemptNumber()
@@ -99,13 +103,15 @@ public final class FolderWriter {
                                     attempt == 0 ? split : split + "-try" + attempt, index);
                             try (PartitionWriter writer =
                                     new PartitionWriter(hadoop.value(), new Path(folder, name), layout)) {
-                                sorted.forEachRemaining(row ->
-                                        writer.append(row._1().id(), row._1().content()));
-                                return List.of(writer.finish()).iterator();
+                                sorted.forEachRemaining(
+                                        row -> writer.append(PackedRow.idOf(row._1()), PackedRow.contentOf(row._1())));
+                                return List.of(List.of(writer.finish())).iterator();
                             }
                         },
-                        true)
-                .collect();
+                        true);
+        return partitions == 1
+                ? Tasks.collect(written).get(0)
+                : Tasks.reduceOnExecutors(written, PartitionSummary::pool);
     }
 
     private static final class ByHash extends Partitioner {
@@ -122,7 +128,7 @@ public final class FolderWriter {
 
         @Override
         public int getPartition(Object row) {
-            return RowHash.partitionOf(((PackedRow) row).hash(), partitions);
+            return RowHash.partitionOf(PackedRow.hashOf((byte[]) row), partitions);
         }
     }
 }

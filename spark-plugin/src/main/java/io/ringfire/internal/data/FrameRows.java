@@ -6,8 +6,7 @@ import static io.ringfire.internal.data.FrameColumns.quoted;
 
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Resources;
-import io.ringfire.internal.common.Threads;
-import io.ringfire.internal.compat.InterruptibleRows;
+import io.ringfire.internal.compat.CachedRows;
 import io.ringfire.internal.datasets.Column;
 import io.ringfire.internal.datasets.PackedRow;
 import io.ringfire.internal.datasets.RowLayout;
@@ -24,7 +23,6 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.StructField;
-import org.apache.spark.storage.StorageLevel;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,14 +34,14 @@ import org.slf4j.LoggerFactory;
 public final class FrameRows implements RowSet {
     private static final Logger LOG = LoggerFactory.getLogger(FrameRows.class);
 
-    private final JavaRDD<Row> source;
+    private final CachedRows source;
     private final List<Long> starts;
     private final RowPacker packer;
     private final boolean heldOut;
     private final long rows;
     private final long skipped;
 
-    private FrameRows(JavaRDD<Row> source, FrameStats stats, RowPacker packer, boolean heldOut) {
+    private FrameRows(CachedRows source, FrameStats stats, RowPacker packer, boolean heldOut) {
         this.source = source;
         this.packer = packer;
         this.heldOut = heldOut;
@@ -60,14 +58,12 @@ public final class FrameRows implements RowSet {
     /** Messages put {@code where} after a row's number. It is empty for held-out data that may lack labels, and does. */
     public static Map<String, RowSet> split(Dataset<?> frame, FrameColumns columns, String where) {
         columns.check(frame.schema());
-        JavaRDD<Row> source = select(frame, columns).persist(StorageLevel.DISK_ONLY());
         Resources cache = new Resources();
-        cache.own(() -> release(source));
+        CachedRows source = cache.own(new CachedRows(select(frame, columns)));
         return cache.closeOnFailure(() -> split(frame, source, columns, where));
     }
 
-    private static Map<String, RowSet> split(
-            Dataset<?> frame, JavaRDD<Row> source, FrameColumns columns, String where) {
+    private static Map<String, RowSet> split(Dataset<?> frame, CachedRows source, FrameColumns columns, String where) {
         List<FeatureColumn> features = columns.features().values().stream()
                 .map(name -> FeatureColumn.of(field(frame.schema(), name)))
                 .toList();
@@ -75,15 +71,15 @@ public final class FrameRows implements RowSet {
         Labels labels = columns.labels();
         FrameStats.LabelCounter counter =
                 new FrameStats.LabelCounter(labels.numeric() ? null : new LabelNames(label), labels.classes());
-        FrameStats stats = FrameStats.ofAll(source, features, counter);
+        FrameStats stats = FrameStats.ofAll(source.rows(), features, counter);
         if (stats.labelled == 0 && labels.heldOut() != null && labels.heldOut().mayBeAbsent()) {
-            release(source);
+            source.close();
             return Map.of();
         }
         requireRows(stats, columns);
         RowPacker packer = packer(columns, features, label, stats, where);
         if (packer.skipInvalid()) {
-            stats = FrameStats.ofValid(source, stats.starts, packer, counter);
+            stats = FrameStats.ofValid(source.rows(), stats.starts, packer, counter);
             requireRows(stats, columns);
             packer = packer.with(stats.labelPacker(columns.labels(), label));
             if (stats.invalid > 0) {
@@ -102,7 +98,7 @@ public final class FrameRows implements RowSet {
         return splits;
     }
 
-    private static JavaRDD<Row> select(Dataset<?> frame, FrameColumns columns) {
+    private static Dataset<Row> select(Dataset<?> frame, FrameColumns columns) {
         List<org.apache.spark.sql.Column> selected = new ArrayList<>(List.of(
                 quoted(columns.label()),
                 columns.heldOut() == null ? functions.lit(false) : quoted(columns.heldOut()),
@@ -112,7 +108,7 @@ public final class FrameRows implements RowSet {
                         : functions.expr("cast(null as string)"),
                 columns.weight() == null ? functions.lit(1) : quoted(columns.weight())));
         columns.features().values().forEach(name -> selected.add(quoted(name)));
-        return InterruptibleRows.rows(frame.select(selected.toArray(org.apache.spark.sql.Column[]::new)));
+        return frame.select(selected.toArray(org.apache.spark.sql.Column[]::new));
     }
 
     private static void requireRows(FrameStats stats, FrameColumns columns) {
@@ -189,13 +185,7 @@ public final class FrameRows implements RowSet {
 
     @Override
     public void release() {
-        release(source);
-    }
-
-    private static void release(JavaRDD<Row> cached) {
-        if (!cached.context().isStopped()) {
-            Threads.despiteInterrupt(() -> cached.unpersist(false));
-        }
+        source.close();
     }
 
     /** All are counted with the training rows. */
@@ -206,7 +196,7 @@ public final class FrameRows implements RowSet {
 
     @Override
     public JavaRDD<PackedRow> rdd(SparkSession spark) {
-        return pack(source, starts, packer, heldOut);
+        return pack(source.rows(), starts, packer, heldOut);
     }
 
     private static JavaRDD<PackedRow> pack(JavaRDD<Row> source, List<Long> starts, RowPacker packer, boolean heldOut) {

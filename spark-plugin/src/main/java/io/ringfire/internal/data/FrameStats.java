@@ -4,6 +4,7 @@ import static io.ringfire.internal.common.BadInputException.require;
 
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.compat.SparkInternals;
+import io.ringfire.internal.compat.Tasks;
 import io.ringfire.internal.graph.Shape;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -17,10 +18,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The statistics from one pass over a {@link RowPacker}'s rows. It is not a record, because Kryo cannot serialise
- * records.
- */
+/** The statistics from one pass over a {@link RowPacker}'s rows. */
 final class FrameStats implements Serializable {
     /** The position of each partition's first row. */
     final ArrayList<Long> starts = new ArrayList<>();
@@ -114,7 +112,7 @@ final class FrameStats implements Serializable {
 
     private static FrameStats sum(int featureColumns, JavaRDD<FrameStats> partitions) {
         FrameStats total = new FrameStats(featureColumns);
-        for (FrameStats part : SparkInternals.unwrapping(partitions::collect)) {
+        for (FrameStats part : SparkInternals.unwrapping(() -> Tasks.collect(partitions))) {
             total.starts.add(total.training + total.heldOut + total.invalid);
             total.training += part.training;
             total.heldOut += part.heldOut;

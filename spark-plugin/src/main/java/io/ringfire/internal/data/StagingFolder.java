@@ -1,86 +1,101 @@
 package io.ringfire.internal.data;
 
-import io.ringfire.internal.common.Threads;
+import io.ringfire.internal.common.Resources;
+import io.ringfire.internal.compat.DriverFiles;
 import io.ringfire.internal.compat.Folder;
 import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.compat.SparkInternals;
+import io.ringfire.internal.datasets.Manifest;
 import io.ringfire.internal.datasets.Storage;
 import java.io.File;
-import java.io.IOException;
 import java.util.Map;
-import java.util.UUID;
+import java.util.Optional;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.fs.permission.FsPermission;
-import org.apache.hadoop.util.ShutdownHookManager;
 import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A private folder for the rows of one fit. It is made when first needed, and removed on close or at JVM exit. */
+/**
+ * Puts a fit's rows where its workers can read them. Executors reach a folder directly if all of them can, and otherwise
+ * through the driver.
+ */
 public final class StagingFolder implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(StagingFolder.class);
+    private static final String ENCRYPTION = "spark.io.encryption.enabled";
 
-    /** After Spark has stopped, at 40, and before file systems close, at 10. */
-    private static final int SHUTDOWN_PRIORITY = 20;
-
+    private final Resources resources = new Resources();
     private final SparkSession spark;
-    private final Folder folder;
-    private final Runnable removal = this::remove;
-    private boolean made;
+    private final Configuration hadoop;
+    private final Folder parent;
+    private final boolean isDriversTemporaryFolder;
+    private Optional<String> whyThroughDriver = Optional.empty();
+    private @Nullable Folder folder;
 
     public StagingFolder(SparkSession spark, Settings settings) {
         this.spark = spark;
-        Configuration conf = SparkInternals.hadoop(spark).value();
-        String parent = settings.get(Settings.STAGING_DIR).orElseGet(() -> {
-            FileSystem fs = Storage.of(conf, new Path("/"));
-            return "file".equals(fs.getUri().getScheme())
-                    ? new File(System.getProperty("java.io.tmpdir")).getAbsolutePath()
-                    : new Path(fs.getHomeDirectory(), ".ringfire-staging").toString();
-        });
-        folder = Folder.at(conf, parent).child("ringfire-staging-" + UUID.randomUUID());
+        hadoop = SparkInternals.hadoop(spark).value();
+        Optional<String> given = settings.get(Settings.STAGING_DIR);
+        isDriversTemporaryFolder = given.isEmpty() && Folder.at(hadoop, "/").isLocal();
+        parent = Folder.at(
+                hadoop,
+                given.orElseGet(() -> isDriversTemporaryFolder
+                        ? new File(System.getProperty("java.io.tmpdir")).getAbsolutePath()
+                        : new Path(Storage.of(hadoop, new Path("/")).getHomeDirectory(), ".ringfire-staging")
+                                .toString()));
     }
 
-    /** Returns the folder in which fits stage their rows. */
-    public Folder requireWritable() {
-        folder.parent().requireWritable("set " + Settings.STAGING_DIR.key() + " to a folder that can be written");
-        return folder.parent();
+    public void requireWritable() {
+        parent.requireWritable("set " + Settings.STAGING_DIR.key() + " to a folder that can be written");
+    }
+
+    /** Tries the folder, from the driver and the executors, and says how it will be used. */
+    public String describe() {
+        folder().writeText("_check", "");
+        return parent
+                + whyThroughDriver
+                        .map(why -> ", through the driver, since " + why)
+                        .orElse(" can be written");
     }
 
     /** The rows themselves if they lie in a Ringfire folder, else a staged copy. */
     public FolderSplit stage(String split, RowSet rows) {
         if (rows instanceof FolderSplit inPlace) {
-            return inPlace;
+            Folder source = Folder.at(hadoop, inPlace.path());
+            Optional<String> obstacle = spark.sparkContext().isLocal()
+                    ? Optional.empty()
+                    : ExecutorProbe.cannotRead(spark, source.child(Manifest.FILE));
+            return obstacle.map(why -> inPlace.at(serve(source, false, why))).orElse(inPlace);
         }
-        if (!made) {
-            requireWritable();
-            made = true;
-            ShutdownHookManager.get().addShutdownHook(removal, SHUTDOWN_PRIORITY);
-            try {
-                folder.fs().mkdirs(folder.path().getParent());
-                FileSystem.mkdirs(folder.fs(), folder.path(), new FsPermission("700"));
-            } catch (IOException e) {
-                throw Storage.failure("create", folder.path(), e);
-            }
-        }
-        return FolderSplit.of(FolderWriter.write(spark, Map.of(split, rows), folder.child(split)), split);
+        return FolderSplit.of(FolderWriter.write(spark, Map.of(split, rows), folder().child(split)), split);
     }
 
-    /** A failure here must not lose the model that was trained. */
-    private void remove() {
-        try {
-            Threads.despiteInterrupt(folder::delete);
-        } catch (RuntimeException e) {
-            LOG.warn("The staged rows in {} could not be removed: {}", folder, e.getMessage());
+    private Folder folder() {
+        if (folder == null) {
+            requireWritable();
+            Folder made = resources.own(new PrivateFolder(parent)).folder();
+            boolean encrypted = spark.sparkContext().getConf().getBoolean(ENCRYPTION, false);
+            if (encrypted) {
+                whyThroughDriver = Optional.of("it encrypts them, as " + ENCRYPTION + " asks");
+            } else if (!spark.sparkContext().isLocal()) {
+                // A probe could meet only executors on the driver's own host, and others might come later.
+                whyThroughDriver = isDriversTemporaryFolder
+                        ? Optional.of(Settings.STAGING_DIR.key() + " names no shared folder")
+                        : ExecutorProbe.cannotWrite(spark, made);
+            }
+            folder = whyThroughDriver.map(why -> serve(made, encrypted, why)).orElse(made);
         }
+        return folder;
+    }
+
+    private Folder serve(Folder rows, boolean encrypted, String why) {
+        LOG.info("The rows in {} reach the workers through the driver, since {}", rows, why);
+        return resources.own(new DriverFiles(rows, encrypted)).folder(hadoop);
     }
 
     @Override
     public void close() {
-        if (made && !ShutdownHookManager.get().isShutdownInProgress()) {
-            ShutdownHookManager.get().removeShutdownHook(removal);
-            remove();
-        }
+        resources.close();
     }
 }

@@ -16,6 +16,8 @@ import io.ringfire.internal.weights.Weights;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -24,6 +26,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -44,6 +47,7 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
     private static final String INDEX_FILE = "checkpoint.json";
     private static final String OPTIMIZER_FILE = "optimizer.safetensors";
     private static final String BEST_FILE = "best.safetensors";
+    private static final String STEP_FOLDER = "step-\\d{9}";
     private static final String UNFINISHED = "_unfinished-";
 
     private record Run(String format, int version, Map<String, String> run) {}
@@ -55,16 +59,59 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
 
     /** Marks the folder as this run's, so that no other run writes or prunes in it. */
     public void claim() {
-        if (!folder.has(RUN_FILE)) {
+        if (runText(folder).isEmpty()) {
             folder.writeText(RUN_FILE, Json.writePretty(new Run(RUN_FORMAT, RUN_VERSION, identity.facts())));
         }
         requireOwn();
     }
 
+    /** Empty also if a crash left the file so. Each checkpoint names its run too. */
+    private static String runText(Folder folder) {
+        return folder.has(RUN_FILE)
+                ? folder.readText(RUN_FILE).replace('\0', ' ').strip()
+                : "";
+    }
+
+    /** Whether Ringfire has written to the folder. */
+    public static boolean isOurs(Folder folder) {
+        return folder.isFolder()
+                && ((folder.has(RUN_FILE)
+                                && (runText(folder).isEmpty() || runText(folder).contains(RUN_FORMAT)))
+                        || newestFirst(folder).stream()
+                                .anyMatch(name -> folder.child(name).has(INDEX_FILE)));
+    }
+
+    /** The names in the folder that checkpoints use. All others are the user's. */
+    public static List<String> reservedNames(Folder folder) {
+        return folder.names().stream()
+                .filter(name -> name.equals(RUN_FILE) || name.matches(STEP_FOLDER) || name.startsWith(UNFINISHED))
+                .toList();
+    }
+
+    /** Runs a write. If the disk is full, it removes all checkpoints but the newest whole one, and tries once more. */
+    public static void makingRoom(Folder folder, Runnable write) {
+        try {
+            write.run();
+        } catch (UncheckedIOException | DataException e) {
+            List<String> spare = new ArrayList<>(Storage.isFull(e) ? newestFirst(folder) : List.of());
+            spare.stream()
+                    .filter(name -> verified(folder.child(name)).isPresent())
+                    .findFirst()
+                    .ifPresent(spare::remove);
+            if (spare.isEmpty()) {
+                throw e;
+            }
+            LOG.warn("The disk of {} is full, so only the newest checkpoint is kept", folder);
+            spare.forEach(name -> folder.child(name).delete());
+            write.run();
+        }
+    }
+
     private void requireOwn() {
-        if (folder.has(RUN_FILE)) {
+        String text = runText(folder);
+        if (!text.isEmpty()) {
             String what = folder.child(RUN_FILE).toString();
-            ObjectNode tree = Json.parse(folder.readText(RUN_FILE), what);
+            ObjectNode tree = Json.parse(text, what);
             Json.requireFormat(tree, RUN_FORMAT, RUN_VERSION, what);
             identity.requireSame(
                     new RunIdentity(Json.read(tree, Run.class, what).run()), folder);
@@ -73,20 +120,24 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
 
     /** Adds a checkpoint, and only then removes old ones. {@code onProgress} runs as bytes go out. */
     public void write(ModelSpec spec, Snapshot snapshot, Runnable onProgress) {
+        makingRoom(folder, () -> add(spec, snapshot, onProgress));
+    }
+
+    private void add(ModelSpec spec, Snapshot snapshot, Runnable onProgress) {
         String name =
                 String.format(Locale.ROOT, "step-%09d", snapshot.progress().step());
         Folder unfinished = folder.child(UNFINISHED + UUID.randomUUID());
         try (Resources cleanUp = new Resources()) {
             cleanUp.own(unfinished::delete);
             Map<String, String> digests = new TreeMap<>();
-            BiConsumer<String, Folder.Contents> add = (file, contents) -> unfinished.write(
+            BiConsumer<String, Folder.Contents> put = (file, contents) -> unfinished.write(
                     file, out -> digests.put(file, Digests.copying(contents, new Watched(out, onProgress))));
-            add.accept(TrainedModel.WEIGHTS_FILE, out -> Safetensors.write(snapshot.weights(), out));
-            add.accept(OPTIMIZER_FILE, out -> Safetensors.write(snapshot.optimizer(), out));
+            put.accept(TrainedModel.WEIGHTS_FILE, out -> Safetensors.writeWithDigest(snapshot.weights(), out));
+            put.accept(OPTIMIZER_FILE, out -> Safetensors.write(snapshot.optimizer(), out));
             if (!snapshot.best().tensors().isEmpty()) {
-                add.accept(BEST_FILE, out -> Safetensors.write(snapshot.best(), out));
+                put.accept(BEST_FILE, out -> Safetensors.write(snapshot.best(), out));
             }
-            add.accept(TrainedModel.SPEC_FILE, out -> out.write(spec.toJson().getBytes(UTF_8)));
+            put.accept(TrainedModel.SPEC_FILE, out -> out.write(spec.toJson().getBytes(UTF_8)));
             ObjectNode state = Json.toTree(new State(identity.facts(), snapshot.progress(), digests));
             unfinished.writeText(
                     INDEX_FILE, Json.writePretty(new Index(FORMAT, VERSION, Digests.of(Json.write(state)), state)));
@@ -108,7 +159,7 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
                 .forEach(name -> folder.child(name).delete());
     }
 
-    /** The newest checkpoint that is whole; it warns of each newer one. Throws if there are some, but none is whole. */
+    /** The newest checkpoint that is whole, with its tensors left in their files. It warns of each newer one. Throws if none is whole, unless the only one was cut short. */
     public Optional<Snapshot> newest() {
         requireOwn();
         List<String> names = newestFirst(folder);
@@ -118,17 +169,26 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
             if (state.isPresent()) {
                 identity.requireSame(new RunIdentity(state.get().run()), folder);
                 return Optional.of(new Snapshot(
-                        TrainedModel.read(checkpoint).weights(),
-                        checkpoint.readWeights(OPTIMIZER_FILE),
-                        state.get().files().containsKey(BEST_FILE) ? checkpoint.readWeights(BEST_FILE) : Weights.NONE,
+                        checkpoint.openWeights(TrainedModel.WEIGHTS_FILE),
+                        checkpoint.openWeights(OPTIMIZER_FILE),
+                        state.get().files().containsKey(BEST_FILE) ? checkpoint.openWeights(BEST_FILE) : Weights.NONE,
                         state.get().progress()));
             }
         }
         BadInputException.require(
-                names.isEmpty(),
+                names.size() <= 1 && names.stream().allMatch(name -> isPartial(folder.child(name))),
                 "every checkpoint in %s is damaged; restore one, or remove the folder to start again",
                 folder);
         return Optional.empty();
+    }
+
+    /** An object store renames a folder file by file, and a crash can leave files empty. */
+    private static boolean isPartial(Folder checkpoint) {
+        return Stream.of(INDEX_FILE, OPTIMIZER_FILE, TrainedModel.SPEC_FILE, TrainedModel.WEIGHTS_FILE)
+                .anyMatch(name -> Storage.status(
+                                checkpoint.fs(), checkpoint.child(name).path())
+                        .filter(file -> file.getLen() > 0)
+                        .isEmpty());
     }
 
     private static Optional<State> verified(Folder checkpoint) {
@@ -212,7 +272,7 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
 
     private static List<String> newestFirst(Folder folder) {
         return folder.names().stream()
-                .filter(name -> name.matches("step-\\d{9}"))
+                .filter(name -> name.matches(STEP_FOLDER))
                 .sorted(Comparator.reverseOrder())
                 .toList();
     }

@@ -2,6 +2,7 @@ package io.ringfire.internal.model;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.ringfire.internal.common.Sha256;
 import io.ringfire.internal.compat.Folder;
 import io.ringfire.internal.weights.Safetensors;
 import io.ringfire.internal.weights.Weights;
@@ -10,7 +11,6 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.security.DigestOutputStream;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 
 /** SHA-256, in hexadecimal. */
@@ -18,7 +18,7 @@ public final class Digests {
     private Digests() {}
 
     public static String of(String text) {
-        return HexFormat.of().formatHex(sha256().digest(text.getBytes(UTF_8)));
+        return HexFormat.of().formatHex(Sha256.create().digest(text.getBytes(UTF_8)));
     }
 
     public static String of(Weights weights) {
@@ -31,16 +31,8 @@ public final class Digests {
 
     /** The digest of what {@code contents} writes, which also goes to {@code out}. */
     static String copying(Folder.Contents contents, OutputStream out) throws IOException {
-        MessageDigest digest = sha256();
+        MessageDigest digest = Sha256.create();
         contents.writeTo(new DigestOutputStream(out, digest));
         return HexFormat.of().formatHex(digest.digest());
-    }
-
-    private static MessageDigest sha256() {
-        try {
-            return MessageDigest.getInstance("SHA-256");
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("every JDK has SHA-256", e);
-        }
     }
 }

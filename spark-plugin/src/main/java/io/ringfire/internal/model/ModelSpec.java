@@ -38,7 +38,7 @@ public record ModelSpec(
         Map<String, Shape> uncropped,
         Map<String, Origin> origins)
         implements Serializable {
-    private static final String FORMAT = "ringfire-model";
+    static final String FORMAT = "ringfire-model";
     private static final int VERSION = 2;
 
     /** Whether an input was trained on pixel bytes, and the columns that it was assembled from, if any. */

@@ -14,8 +14,13 @@ public record TrainedModel(ModelSpec spec, Weights weights) implements Serializa
 
     /** {@code model.json} goes last, so a folder that has it is whole. */
     public void write(Folder folder) {
-        folder.write(WEIGHTS_FILE, out -> Safetensors.write(weights, out));
+        folder.write(WEIGHTS_FILE, out -> Safetensors.writeWithDigest(weights, out));
         folder.writeText(SPEC_FILE, spec.toJson());
+    }
+
+    /** Whether the folder has a {@code model.json} that is Ringfire's, whole or not. */
+    public static boolean isIn(Folder folder) {
+        return folder.has(SPEC_FILE) && folder.readText(SPEC_FILE).contains('"' + ModelSpec.FORMAT + '"');
     }
 
     public static ModelSpec readSpec(Folder folder) {

@@ -72,7 +72,7 @@ final class ScorerPool {
                 Backend backend = resources.own(backends.get());
                 LOG.debug("Scoring on {} in batches of {}", backend.description(), key.batchSize());
                 Scorer scorer = new Scorer(
-                        model.load().forScoring(),
+                        model.open().forScoring(),
                         key.nodes(),
                         key.inputTypes(),
                         key.batchSize(),

@@ -9,11 +9,12 @@ import io.ringfire.internal.cluster.Job;
 import io.ringfire.internal.cluster.JobFailedException;
 import io.ringfire.internal.cluster.JobListener;
 import io.ringfire.internal.cluster.RankFigures;
+import io.ringfire.internal.cluster.TooFewSlotsException;
 import io.ringfire.internal.cluster.WorkerLostException;
 import io.ringfire.internal.common.BadInputException;
-import io.ringfire.internal.common.Threads;
 import io.ringfire.internal.compat.JobLabel;
 import io.ringfire.internal.compat.Settings;
+import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.internal.model.Checkpoints;
 import io.ringfire.internal.progress.FitListener;
 import io.ringfire.internal.progress.Metrics;
@@ -23,25 +24,24 @@ import io.ringfire.internal.train.run.Progress;
 import io.ringfire.internal.train.run.Snapshot;
 import io.ringfire.internal.train.run.StepResult;
 import io.ringfire.internal.train.run.Timing;
+import io.ringfire.internal.weights.Spool;
 import io.ringfire.internal.weights.Weights;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
-import org.apache.spark.api.java.JavaSparkContext;
-import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Launches a run, and after each lost executor launches it again from its last checkpoint. */
+/** Launches a run, and after each lost worker launches it again from its last checkpoint. */
 final class Attempts {
     private static final Logger LOG = LoggerFactory.getLogger(Attempts.class);
 
-    /** What the successful attempt gave. {@code seconds} is its time as rank 0 measured it. */
-    record Outcome(Snapshot end, double seconds, int workers, Device device) {}
+    /** What the successful attempt gave.  */
+    record Outcome(RunEnd end, int workers, Device device) {}
 
     private final SparkSession spark;
     private final Settings settings;
@@ -73,6 +73,7 @@ final class Attempts {
 
     Outcome launch(Weights initial) {
         int retries = settings.get(Settings.MAX_RETRIES);
+        WorkerLostException loss = null;
         for (int attempt = 0; ; attempt++) {
             Snapshot start = (checkpoints != null && ownsCheckpoints
                             ? checkpoints.newest()
@@ -86,16 +87,21 @@ final class Attempts {
                     start.progress().step(),
                     steps,
                     run.spec().epochs());
-            int workers =
-                    awaitWorkers(attempt == 0 || options.minWorkers() == 0 ? options.workers() : options.minWorkers());
             try {
-                return attempt(attempt, workers, start);
+                Outcome outcome = attemptWithSlots(attempt, start, loss);
+                if (loss != null && checkpoints != null) {
+                    // A writer that was only frozen may have gone on for a moment.
+                    checkpoints.removeUnfinished();
+                }
+                return outcome;
             } catch (WorkerLostException e) {
                 if (attempt == retries) {
                     throw new JobFailedException(
-                            "Training stopped: " + e.getMessage() + ", and the " + retries + " retries of "
-                                    + Settings.MAX_RETRIES.key()
-                                    + " are used up. See that executor's log; a container is often killed for its memory.",
+                            e.getMessage()
+                                    + (retries == 0
+                                            ? ""
+                                            : "\nThe " + retries + " retries of " + Settings.MAX_RETRIES.key()
+                                                    + " are used up."),
                             e);
                 }
                 LOG.warn(
@@ -103,38 +109,38 @@ final class Attempts {
                         checkpoints == null
                                 ? "from the start, as there are no checkpoints"
                                 : "from the last checkpoint",
-                        e.getMessage());
+                        e.reason());
+                e.silentExecutor().ifPresent(id -> SparkInternals.replaceExecutor(spark.sparkContext(), id));
+                loss = e;
             }
         }
     }
 
-    /** In whole replicas. */
-    private int awaitWorkers(int fewest) {
-        int stages = run.stages();
-        int slots = Cluster.awaitSlots(
-                spark.sparkContext(),
-                settings,
-                options.device(),
-                options.workers(),
-                (fewest + stages - 1) / stages * stages);
-        return slots - slots % stages;
+    /** After a loss, it makes do with fewer whole replicas if {@code minWorkers} allows. */
+    private Outcome attemptWithSlots(int attempt, Snapshot start, @Nullable WorkerLostException loss) {
+        try {
+            Cluster.awaitSlots(spark.sparkContext(), settings, options.device(), options.workers());
+            return attempt(attempt, options.workers(), start);
+        } catch (TooFewSlotsException e) {
+            if (loss == null) {
+                throw e;
+            }
+            int workers = e.found() - e.found() % run.stages();
+            if (options.minWorkers() == 0 || workers < options.minWorkers()) {
+                throw new JobFailedException(loss.getMessage() + "\nIt could not be retried. " + e.getMessage(), loss);
+            }
+            return attempt(attempt, workers, start);
+        }
     }
 
     private Outcome attempt(int attempt, int workers, Snapshot start) {
-        Broadcast<byte[][]> state =
-                JavaSparkContext.fromSparkContext(spark.sparkContext()).broadcast(SnapshotCodec.pack(start));
-        try {
+        try (SharedSnapshot state = SharedSnapshot.of(spark.sparkContext(), start)) {
             Job job = new Job(spark, settings, options.device(), workers, new Monitor(workers, start.progress()));
-            byte[][] encoded = JobLabel.during(
+            Spool result = JobLabel.during(
                     spark,
                     activity(attempt, workers, start.progress()),
                     () -> job.run(new TrainingWork(run, state), attempt).get(0));
-            return new Outcome(
-                    SnapshotCodec.unpack(encoded), SnapshotCodec.runSeconds(encoded), workers, requireNonNull(device));
-        } finally {
-            if (!spark.sparkContext().isStopped()) {
-                Threads.despiteInterrupt(() -> state.destroy(false));
-            }
+            return new Outcome(RunEnd.read(result), workers, requireNonNull(device));
         }
     }
 

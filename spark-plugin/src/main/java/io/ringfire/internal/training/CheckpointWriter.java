@@ -6,10 +6,10 @@ import io.ringfire.internal.common.Threads;
 import io.ringfire.internal.model.Checkpoints;
 import io.ringfire.internal.model.ModelSpec;
 import io.ringfire.internal.train.run.Snapshot;
+import io.ringfire.internal.train.run.SnapshotCopy;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +25,7 @@ final class CheckpointWriter implements AutoCloseable {
     private final int seconds;
     private final RankSession session;
     private final Thread thread = new Thread(this::run, "ringfire-checkpoints");
-    private @Nullable Supplier<Snapshot> waiting;
+    private @Nullable SnapshotCopy waiting;
     private boolean writing;
     private boolean closed;
     private long askedAt = System.nanoTime();
@@ -54,8 +54,11 @@ final class CheckpointWriter implements AutoCloseable {
         return due;
     }
 
-    synchronized void submit(Supplier<Snapshot> snapshot) {
-        waiting = snapshot;
+    synchronized void submit(@Nullable SnapshotCopy copy) {
+        if (waiting != null) {
+            waiting.close();
+        }
+        waiting = copy;
         notifyAll();
     }
 
@@ -72,9 +75,9 @@ final class CheckpointWriter implements AutoCloseable {
     }
 
     private void run() {
-        for (Supplier<Snapshot> next = take(); next != null; next = take()) {
-            try {
-                Snapshot snapshot = next.get();
+        for (SnapshotCopy next = take(); next != null; next = take()) {
+            try (SnapshotCopy copy = next) {
+                Snapshot snapshot = copy.snapshot();
                 snapshot.weights().requireFit(model.graph(), "its state");
                 checkpoints.write(model, snapshot, session::advancedAside);
             } catch (CancellationException stopped) {
@@ -86,7 +89,7 @@ final class CheckpointWriter implements AutoCloseable {
         }
     }
 
-    private synchronized @Nullable Supplier<Snapshot> take() {
+    private synchronized @Nullable SnapshotCopy take() {
         writing = false;
         notifyAll();
         try {
@@ -96,7 +99,7 @@ final class CheckpointWriter implements AutoCloseable {
         } catch (InterruptedException e) {
             closed = true;
         }
-        Supplier<Snapshot> next = closed ? null : waiting;
+        SnapshotCopy next = waiting;
         waiting = null;
         writing = next != null;
         return next;
@@ -106,7 +109,7 @@ final class CheckpointWriter implements AutoCloseable {
     public void close() {
         synchronized (this) {
             closed = true;
-            notifyAll();
+            submit(null);
         }
         Threads.joinUninterruptibly(thread, END_WAIT);
         thread.interrupt();

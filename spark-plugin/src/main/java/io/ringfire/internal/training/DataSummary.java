@@ -4,12 +4,12 @@ import static io.ringfire.internal.common.BadInputException.require;
 import static io.ringfire.internal.data.LabelCodec.some;
 import static java.util.Objects.requireNonNull;
 
+import io.ringfire.internal.common.Threads;
 import io.ringfire.internal.data.FolderSplit;
 import io.ringfire.internal.data.Inputs;
 import io.ringfire.internal.data.LabelCodec;
 import io.ringfire.internal.datasets.ColumnStatistics;
 import io.ringfire.internal.datasets.ElementType;
-import io.ringfire.internal.datasets.RingfireFolder;
 import io.ringfire.internal.datasets.RowLayout;
 import io.ringfire.internal.datasets.Split;
 import io.ringfire.internal.datasets.SplitReader;
@@ -21,6 +21,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -33,6 +37,7 @@ import org.slf4j.LoggerFactory;
 final class DataSummary {
     private static final Logger LOG = LoggerFactory.getLogger(DataSummary.class);
     private static final int CLASSES_SHOWN = 20;
+    private static final int READERS = 16;
     private static final int LABELS_PER_READ = 1 << 16;
     /** The share of batch norm's running statistics that may still be their initial value, or stem from an earlier epoch. */
     private static final double STALE_SHARE = 0.01;
@@ -66,18 +71,35 @@ final class DataSummary {
     }
 
     private static long[] count(FolderSplit rows, int classes, Configuration hadoop) {
-        long[] counts = new long[classes];
-        String label = rows.layout().label().orElseThrow().name();
-        try (SplitReader reader =
-                RingfireFolder.open(hadoop, new Path(rows.path())).reader(rows.name())) {
-            for (long first = 0; first < rows.rows(); first += LABELS_PER_READ) {
-                int count = (int) Math.min(LABELS_PER_READ, rows.rows() - first);
+        AtomicLongArray counts = new AtomicLongArray(classes);
+        ExecutorService readers = Threads.pool("ringfire-labels", READERS);
+        try {
+            List<Future<?>> files = rows.split().partitions().stream()
+                    .<Future<?>>map(partition -> readers.submit(() -> count(
+                            SplitReader.of(hadoop, new Path(rows.path()), rows.layout(), partition),
+                            rows.layout(),
+                            counts)))
+                    .toList();
+            for (Future<?> file : files) {
+                file.get();
+            }
+        } catch (InterruptedException | ExecutionException e) {
+            throw Threads.unchecked(e, "labels were being counted");
+        } finally {
+            readers.shutdownNow();
+        }
+        return IntStream.range(0, classes).mapToLong(counts::get).toArray();
+    }
+
+    private static void count(SplitReader file, RowLayout layout, AtomicLongArray counts) {
+        try (file) {
+            for (long first = 0; first < file.rows(); first += LABELS_PER_READ) {
+                int count = (int) Math.min(LABELS_PER_READ, file.rows() - first);
                 ByteBuffer labels = RowLayout.view(new byte[count * Integer.BYTES]);
-                reader.read(label, first, count, labels);
-                IntStream.range(0, count).forEach(i -> counts[labels.getInt(i * Integer.BYTES)]++);
+                file.read(layout.label().orElseThrow().name(), first, count, labels);
+                IntStream.range(0, count).forEach(i -> counts.incrementAndGet(labels.getInt(i * Integer.BYTES)));
             }
         }
-        return counts;
     }
 
     private static List<String> where(List<String> classes, IntPredicate wanted) {

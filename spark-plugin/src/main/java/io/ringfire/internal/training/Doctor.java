@@ -9,7 +9,6 @@ import io.ringfire.internal.cluster.Job;
 import io.ringfire.internal.cluster.JobFailedException;
 import io.ringfire.internal.cluster.JobListener;
 import io.ringfire.internal.cluster.RankSession;
-import io.ringfire.internal.cluster.WorkerLostException;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.compat.Settings;
@@ -56,18 +55,17 @@ public final class Doctor {
                     return "Spark " + context.version() + " on " + context.master() + ", Java "
                             + Runtime.version().feature();
                 })
-                && attempt(
-                        checks,
-                        "driver",
-                        "slots",
-                        () -> Cluster.awaitSlots(context, settings.get(), request, workers, workers) + " of "
-                                + SparkInternals.slots(context));
+                && attempt(checks, "driver", "slots", () -> {
+                    Cluster.awaitSlots(context, settings.get(), request, workers);
+                    int slots = SparkInternals.slots(context);
+                    return workers + (slots < workers ? ", to be asked for at launch" : " of " + slots);
+                });
         if (ready) {
-            attempt(
-                    checks,
-                    "driver",
-                    "staging",
-                    () -> new StagingFolder(spark, settings.get()).requireWritable() + " can be written");
+            attempt(checks, "driver", "staging", () -> {
+                try (StagingFolder staging = new StagingFolder(spark, settings.get())) {
+                    return staging.describe();
+                }
+            });
             attempt(checks, "driver", "workers", () -> {
                 JobListener listener = new JobListener() {
                     @Override
@@ -79,16 +77,21 @@ public final class Doctor {
                 };
                 new Job(spark, settings.get(), request, workers, listener)
                         .run(Doctor::examineRank, 0)
-                        .forEach(result ->
-                                checks.addAll(Json.read(new String(result[0], UTF_8), Checks.class, "a rank's checks")
-                                        .checks()));
+                        .forEach(result -> checks.addAll(Json.read(
+                                        new String(
+                                                result.read(0, (int) result.size())
+                                                        .array(),
+                                                UTF_8),
+                                        Checks.class,
+                                        "a rank's checks")
+                                .checks()));
                 return workers + " met and ended";
             });
         }
         return checks;
     }
 
-    private static byte[][] examineRank(RankSession session) {
+    private static void examineRank(RankSession session) {
         List<Check> checks = new ArrayList<>();
         Collectives collectives = session.collectives();
         String subject = "rank " + collectives.rank() + " on "
@@ -113,14 +116,14 @@ public final class Doctor {
                         SelfTest.checkDevice(backend, session.device().precision(), collectives.rank()),
                         session.device().precisionName(),
                         backend.availableBytes() >> 20));
-        return new byte[][] {Json.write(new Checks(checks)).getBytes(UTF_8)};
+        session.sendResult(out -> out.write(Json.write(new Checks(checks)).getBytes(UTF_8)));
     }
 
     private static boolean attempt(List<Check> checks, String subject, String check, Supplier<String> work) {
         try {
             checks.add(new Check(subject, check, Status.OK, work.get()));
             return true;
-        } catch (BadInputException | DataException | JobFailedException | FaultyRankException | WorkerLostException e) {
+        } catch (BadInputException | DataException | JobFailedException | FaultyRankException e) {
             checks.add(new Check(subject, check, Status.FAILED, String.valueOf(e.getMessage())));
             return false;
         }

@@ -1,12 +1,12 @@
 package io.ringfire.internal.training;
 
-import static io.ringfire.internal.common.BadInputException.require;
 import static java.util.Objects.requireNonNull;
 
 import io.ringfire.internal.cluster.Device;
 import io.ringfire.internal.cluster.JobFailedException;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Resources;
+import io.ringfire.internal.compat.DriverFiles;
 import io.ringfire.internal.compat.Folder;
 import io.ringfire.internal.compat.JobLabel;
 import io.ringfire.internal.compat.Settings;
@@ -22,20 +22,18 @@ import io.ringfire.internal.graph.Stages;
 import io.ringfire.internal.model.Checkpoints;
 import io.ringfire.internal.model.ModelSpec;
 import io.ringfire.internal.model.RunIdentity;
+import io.ringfire.internal.model.RunLock;
 import io.ringfire.internal.model.Task;
 import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.progress.ProgressDispatcher;
 import io.ringfire.internal.progress.RunRecord;
 import io.ringfire.internal.progress.Subscribers;
 import io.ringfire.internal.train.run.Progress;
-import io.ringfire.internal.train.run.Snapshot;
 import io.ringfire.internal.train.run.Stopping;
 import io.ringfire.internal.train.run.TrainingSpec;
 import java.time.Duration;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.ConcurrentHashMap;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
@@ -48,9 +46,6 @@ import org.slf4j.LoggerFactory;
  */
 public final class Fit {
     private static final Logger LOG = LoggerFactory.getLogger(Fit.class);
-
-    /** The checkpoint folders that fits in this JVM are using. */
-    private static final Set<String> IN_USE = ConcurrentHashMap.newKeySet();
 
     /** A trained model, and how it came to be. */
     public record Result(
@@ -77,6 +72,7 @@ public final class Fit {
         options.learning().stopping().requireData(splits.keySet());
         initial =
                 StartingWeights.of(options.start(), network, options.learning().seed(), hadoop);
+        FitChecks.driver(network.graph());
         FitChecks.sameColumns(initial.earlier(), network.graph(), train);
         scalings = new ScalingChooser(options.learning().scaling(), initial.earlier());
         scalings.requireFit(network.graph(), train.layout());
@@ -111,7 +107,9 @@ public final class Fit {
             FitChecks.executors(spark, options, unscaledSpec(), stages, splits.values());
             Folder folder = reserveCheckpoints(spark, resources);
             // Stage.
-            RunSpec run = stage(resources.own(new StagingFolder(spark, settings)));
+            RunSpec run = stage(
+                    resources.own(new StagingFolder(spark, settings)),
+                    folder == null ? null : forWorkers(spark, folder, resources));
             DataSummary.check(run, SparkInternals.hadoop(spark).value());
             if (!initial.note().isEmpty()) {
                 LOG.info("{}", initial.note());
@@ -126,7 +124,7 @@ public final class Fit {
     }
 
     /** Writes each split where workers can read it. The statistics of the staged rows complete the run's settings. */
-    private RunSpec stage(StagingFolder staging) {
+    private RunSpec stage(StagingFolder staging, FitOptions.@Nullable Checkpointing checkpointing) {
         Map<String, FolderSplit> heldOut = new TreeMap<>();
         splits.forEach((name, split) -> heldOut.put(name, staging.stage(name, split)));
         heldOut.forEach(FitChecks::someWeight);
@@ -155,11 +153,11 @@ public final class Fit {
                 rows,
                 heldOut,
                 stages.cuts(),
-                options.checkpointing());
+                checkpointing);
     }
 
     private Result collect(RunSpec run, Attempts.Outcome outcome, ProgressDispatcher progress) {
-        Snapshot end = outcome.end();
+        RunEnd end = outcome.end();
         try {
             end.weights().requireFit(run.spec().graph(), "the result");
         } catch (BadInputException e) {
@@ -173,7 +171,7 @@ public final class Fit {
         return new Result(
                 new TrainedModel(run.model(), end.weights()),
                 end.progress(),
-                outcome.seconds(),
+                end.seconds(),
                 outcome.workers(),
                 outcome.device(),
                 record);
@@ -202,12 +200,20 @@ public final class Fit {
             return null;
         }
         Folder folder = Folder.at(SparkInternals.hadoop(spark).value(), checkpointing.folder());
-        require(
-                IN_USE.add(folder.toString()),
-                "another fit is writing checkpoints to %s; give each fit a run id of its own, or none",
-                folder);
-        resources.own(() -> IN_USE.remove(folder.toString()));
+        resources.own(RunLock.take(folder));
         return folder;
+    }
+
+    /** A local folder is the driver's: executors may be on other hosts, or run as another user. */
+    private FitOptions.Checkpointing forWorkers(SparkSession spark, Folder folder, Resources resources) {
+        FitOptions.Checkpointing asked = requireNonNull(options.checkpointing());
+        if (!folder.isLocal() || spark.sparkContext().isLocal()) {
+            return asked;
+        }
+        Folder served = resources
+                .own(new DriverFiles(folder, false))
+                .folder(SparkInternals.hadoop(spark).value());
+        return new FitOptions.Checkpointing(served.toString(), asked.seconds(), asked.resume());
     }
 
     private TrainingSpec unscaledSpec() {

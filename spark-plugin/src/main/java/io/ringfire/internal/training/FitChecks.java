@@ -3,6 +3,7 @@ package io.ringfire.internal.training;
 import static io.ringfire.internal.common.BadInputException.require;
 
 import io.ringfire.internal.cluster.Cluster;
+import io.ringfire.internal.compat.DriverHeap;
 import io.ringfire.internal.compat.Folder;
 import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.compat.SparkInternals;
@@ -20,6 +21,7 @@ import io.ringfire.internal.train.MemoryFootprint;
 import io.ringfire.internal.train.run.TrainingSpec;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Locale;
 import java.util.Map;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +44,14 @@ public final class FitChecks {
             Folder.at(SparkInternals.hadoop(spark).value(), checkpointing.folder())
                     .requireWritable("choose another folder for checkpoints");
         }
+    }
+
+    /** The trained weights end up in the driver's heap.  Call it once any initial weights are there too. */
+    static void driver(Graph graph) {
+        long weights = graph.parameters().stream()
+                .mapToLong(parameter -> parameter.shape().elements())
+                .sum();
+        DriverHeap.require(Float.BYTES * weights, String.format(Locale.ROOT, "the network's %,d weights", weights));
     }
 
     /** Checks that executors have room outside the heap for a worker, and warns of a weak cipher. */

@@ -21,20 +21,18 @@ import io.ringfire.internal.train.run.Collectives;
 import io.ringfire.internal.train.run.EpochResult;
 import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.internal.train.run.RankControl;
-import io.ringfire.internal.train.run.Snapshot;
+import io.ringfire.internal.train.run.SnapshotCopy;
 import io.ringfire.internal.train.run.StepResult;
 import io.ringfire.internal.weights.Weights;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.function.Supplier;
-import org.apache.spark.broadcast.Broadcast;
 import org.jspecify.annotations.Nullable;
 
-/** What one rank does in one attempt. Rank 0 returns the result. */
-record TrainingWork(RunSpec run, Broadcast<byte[][]> start) implements RankWork {
+/** What one rank does in one attempt. Rank 0 sends the result. */
+record TrainingWork(RunSpec run, SharedSnapshot start) implements RankWork {
     @Override
-    public byte[][] run(RankSession session) {
+    public void run(RankSession session) {
         Collectives collectives = session.collectives();
         Graph graph = run.spec().graph();
         RowSource train = session.own(run.train().open(session.hadoop(), graph));
@@ -63,7 +61,7 @@ record TrainingWork(RunSpec run, Broadcast<byte[][]> start) implements RankWork 
                         train,
                         heldOut,
                         session.settings().get(Settings.DATA_MEMORY).orElse(Long.MAX_VALUE)),
-                SnapshotCodec.unpack(start.value()),
+                start.open(session::advancedAside),
                 new RankContext(
                         capped(session), session.device().precision(), collectives, new Steering(session, writer)),
                 session.settings().execution(run.cuts())));
@@ -73,13 +71,11 @@ record TrainingWork(RunSpec run, Broadcast<byte[][]> start) implements RankWork 
         }
         trainer.run();
         double runSeconds = trainer.secondsSinceReady();
-        Optional<Snapshot> result = trainer.result();
+        Optional<Weights> result = trainer.result();
         if (writer != null) {
             writer.awaitIdle();
         }
-        return result.map(end -> SnapshotCodec.pack(
-                        new Snapshot(end.result(), Weights.NONE, Weights.NONE, end.progress()), runSeconds))
-                .orElse(new byte[0][]);
+        result.ifPresent(weights -> session.sendResult(new RunEnd(weights, trainer.progress(), runSeconds)::writeTo));
     }
 
     @Override
@@ -88,10 +84,14 @@ record TrainingWork(RunSpec run, Broadcast<byte[][]> start) implements RankWork 
     }
 
     private static Backend capped(RankSession session) {
+        Backend backend = session.memoryShare()
+                .<Backend>map(share ->
+                        new CappedBackend(session.backend(), share, "an equal share among the workers on its host"))
+                .orElse(session.backend());
         return session.settings()
                 .get(Settings.DEVICE_MEMORY)
-                .<Backend>map(cap -> new CappedBackend(session.backend(), cap, Settings.DEVICE_MEMORY.key()))
-                .orElse(session.backend());
+                .<Backend>map(cap -> new CappedBackend(backend, cap, Settings.DEVICE_MEMORY.key()))
+                .orElse(backend);
     }
 
     /** Of the settings as this rank's own classes understand them. */
@@ -135,8 +135,8 @@ record TrainingWork(RunSpec run, Broadcast<byte[][]> start) implements RankWork 
         }
 
         @Override
-        public void snapshotTaken(Supplier<Snapshot> snapshot) {
-            requireNonNull(writer).submit(snapshot);
+        public void snapshotTaken(SnapshotCopy copy) {
+            requireNonNull(writer).submit(copy);
         }
     }
 }

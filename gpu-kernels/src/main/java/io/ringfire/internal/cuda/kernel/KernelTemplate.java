@@ -6,13 +6,12 @@ import static java.util.stream.Collectors.joining;
 
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.common.Sha256;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Slice;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
@@ -160,10 +159,6 @@ final class KernelTemplate {
     }
 
     private static String digest(String text) {
-        try {
-            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8)), 0, 12);
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException(e);
-        }
+        return HexFormat.of().formatHex(Sha256.create().digest(text.getBytes(UTF_8)), 0, 12);
     }
 }

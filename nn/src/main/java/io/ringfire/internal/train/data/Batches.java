@@ -17,7 +17,7 @@ public final class Batches implements Shard.Order {
     private final Lanes lanes;
     private final Augmenter augmenter;
     private final long stepsPerEpoch;
-    private final int[][] orders;
+    private int[][] orders = {};
     private int orderedEpoch = -1;
 
     public Batches(TrainingSpec spec, Placement placement, RowSource source) {
@@ -28,7 +28,6 @@ public final class Batches implements Shard.Order {
         stepsPerEpoch = spec.stepsPerEpoch(source.rows());
         lanes = Lanes.of(source.rows(), spec.batchSize(), reader.inputBytes(), spec.seed());
         augmenter = Augmenter.of(spec, reader.crops());
-        orders = new int[placement.share(spec.batchSize())][];
     }
 
     public long stepsPerEpoch() {
@@ -62,6 +61,7 @@ public final class Batches implements Shard.Order {
     public long[] rows(long step) {
         int epoch = epoch(step);
         if (epoch != orderedEpoch) {
+            orders = new int[placement.share(spec.batchSize())][];
             Arrays.setAll(orders, slot -> lanes.order(placement.firstSlot() + slot, epoch));
             orderedEpoch = epoch;
         }

@@ -17,12 +17,15 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
 /**
- * Prefetches batches on a background thread, within a limit on host memory. If the limit allows, each slot reads a
+ * Prefetches batches on background threads, within a limit on host memory. If the limit allows, each slot reads a
  * whole block at a time. Otherwise it reads single rows, which is slower.
  */
 public final class ReadAhead implements AutoCloseable {
     /** One being read and one in use. */
     public static final int FEWEST_BATCHES = 2;
+
+    /** Reads at once. Remote storage spends most of a read waiting. */
+    private static final int READERS = 16;
 
     private static final long POLL_MILLIS = 100;
     private static final Duration END_WAIT = Duration.ofSeconds(2);
@@ -36,11 +39,12 @@ public final class ReadAhead implements AutoCloseable {
     private final int blockRows;
     private final int depth;
     private final ExecutorService thread = Threads.single("ringfire-read-ahead");
+    private final ExecutorService readers = Threads.pool("ringfire-reader", READERS);
     private final AtomicLong rowsRead = new AtomicLong();
     private final Deque<Pending> pending = new ArrayDeque<>();
     private final Deque<RowReader.Rows> free = new ArrayDeque<>();
 
-    /** Each slot's block and its first row. Only the reading thread touches them. */
+    /** Each slot's block and its first row. Only the assembling thread assigns them. */
     private final List<RowReader.Rows> blocks = new ArrayList<>();
 
     private final long[] blockStarts;
@@ -76,21 +80,39 @@ public final class ReadAhead implements AutoCloseable {
     }
 
     private RowReader.Rows assemble(long[] rows, RowReader.Rows target) {
+        List<Future<?>> reads = new ArrayList<>();
         for (int slot = 0; slot < rows.length; slot++) {
-            // Blocks of one row are not worth keeping, so all slots share one.
-            int place = blockRows == 1 ? 0 : slot;
-            long start = blockRows == 1 ? rows[slot] : order.blockStart(slot, rows[slot]);
-            if (blocks.size() == place) {
+            if (blockRows == 1) {
+                reads.add(read(rows[slot], target.row(slot)));
+                continue;
+            }
+            if (blocks.size() == slot) {
                 blocks.add(reader.allocate(blockRows));
             }
-            if (blockStarts[place] != start) {
-                blockStarts[place] = start;
-                reader.read(start, (int) Math.min(blockRows, endRow - start), blocks.get(place));
+            long start = order.blockStart(slot, rows[slot]);
+            if (blockStarts[slot] != start) {
+                blockStarts[slot] = start;
+                reads.add(read(start, blocks.get(slot)));
             }
-            target.copy(slot, blocks.get(place), (int) (rows[slot] - start));
-            rowsRead.incrementAndGet();
+        }
+        try {
+            for (Future<?> read : reads) {
+                read.get();
+            }
+        } catch (InterruptedException | ExecutionException e) {
+            throw Threads.unchecked(e, "rows were being read");
+        }
+        for (int slot = 0; slot < rows.length && blockRows > 1; slot++) {
+            target.copy(slot, blocks.get(slot), (int) (rows[slot] - blockStarts[slot]));
         }
         return target;
+    }
+
+    private Future<?> read(long start, RowReader.Rows block) {
+        return readers.submit(() -> {
+            reader.read(start, (int) Math.min(blockRows, endRow - start), block);
+            rowsRead.incrementAndGet();
+        });
     }
 
     /** Slow storage counts as advancing for as long as rows still come. */
@@ -115,5 +137,6 @@ public final class ReadAhead implements AutoCloseable {
     @Override
     public void close() {
         Threads.stop(thread, END_WAIT);
+        Threads.stop(readers, END_WAIT);
     }
 }

@@ -10,6 +10,7 @@ import io.ringfire.internal.planner.layout.Objective;
 import io.ringfire.internal.planner.layout.StoredRows;
 import io.ringfire.internal.train.run.TrainingSpec;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -62,6 +63,17 @@ public final class RowReader {
 
         private Rows(int capacity) {
             Arrays.setAll(columns, column -> DataType.U8.allocate((long) capacity * widths[column]));
+        }
+
+        /** A view of one row. */
+        Rows row(int row) {
+            Rows view = new Rows(0);
+            Arrays.setAll(
+                    view.columns,
+                    column -> ByteBuffer.wrap(columns[column].array(), row * widths[column], widths[column])
+                            .slice()
+                            .order(ByteOrder.LITTLE_ENDIAN));
+            return view;
         }
 
         void copy(int row, Rows from, int fromRow) {
@@ -142,12 +154,12 @@ public final class RowReader {
         return columns;
     }
 
-    synchronized long id(long row) {
+    long id(long row) {
         return source.id(row);
     }
 
     /** Also checks the labels and weights, which kernels use as they are. */
-    synchronized void read(long firstRow, int count, Rows target) {
+    void read(long firstRow, int count, Rows target) {
         for (int input = 0; input < inputs.size(); input++) {
             source.readInput(inputs.get(input), firstRow, count, target.columns[input].clear());
         }

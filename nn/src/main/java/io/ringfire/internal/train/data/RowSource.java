@@ -5,7 +5,7 @@ import io.ringfire.internal.graph.Shape;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 
-/** A data set, in the same fixed order for every rank. Reads fill a buffer from its position, little-endian. */
+/** A data set, in the same fixed order for every rank. Reads fill a buffer from its position, little-endian, and may come from several threads at once. */
 public interface RowSource {
     long rows();
 

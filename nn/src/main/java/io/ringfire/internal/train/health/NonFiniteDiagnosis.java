@@ -148,11 +148,8 @@ public record NonFiniteDiagnosis(
         String worst = "";
         double size = -1;
         for (Map.Entry<String, TensorData> gradient :
-                state.get(state.layout().gradients()).tensors().entrySet()) {
-            double peak = Arrays.stream(gradient.getValue().values())
-                    .map(Math::abs)
-                    .max()
-                    .orElse(0);
+                state.view(state.layout().gradients()).tensors().entrySet()) {
+            double peak = gradient.getValue().stream().map(Math::abs).max().orElse(0);
             if (Double.compare(peak, size) > 0) {
                 worst = gradient.getKey();
                 size = peak;

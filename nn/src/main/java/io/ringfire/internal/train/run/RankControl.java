@@ -1,7 +1,5 @@
 package io.ringfire.internal.train.run;
 
-import java.util.function.Supplier;
-
 /**
  * Receives a rank's progress, and tells it when to checkpoint or stop. The training thread makes these calls, so they
  * must return quickly.
@@ -45,6 +43,8 @@ public interface RankControl {
         return false;
     }
 
-    /** Rank 0 alone gets snapshots. The supplier no longer needs the device, and may run on any thread. */
-    default void snapshotTaken(Supplier<Snapshot> snapshot) {}
+    /** Rank 0 alone gets snapshots, and must close each. */
+    default void snapshotTaken(SnapshotCopy copy) {
+        copy.close();
+    }
 }

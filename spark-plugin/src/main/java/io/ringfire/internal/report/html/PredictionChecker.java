@@ -7,6 +7,7 @@ import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.compat.JobLabel;
 import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.compat.SparkInternals;
+import io.ringfire.internal.compat.Tasks;
 import io.ringfire.internal.data.InvalidRowException;
 import io.ringfire.internal.model.ModelSpec;
 import io.ringfire.internal.model.Task;
@@ -57,9 +58,9 @@ final class PredictionChecker implements Scoring.Items<Example, RowOutcome> {
                     spark,
                     "scoring rows for a display",
                     () -> SparkInternals.unwrapping(
-                            () -> parts.fold(new OutcomeStats(keep, limit, classifies), OutcomeStats::plus)));
+                            () -> Tasks.fold(parts, new OutcomeStats(keep, limit, classifies), OutcomeStats::plus)));
         } finally {
-            shared.weights().unpersist();
+            shared.weights().release();
         }
     }
 

@@ -20,8 +20,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Base64;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -37,14 +40,28 @@ final class MlflowClient {
 
     private static final String API = "/api/2.0/mlflow/";
     private static final int QUOTED_CHARACTERS = 300;
+    /** The statuses on which MLflow's own client tries again. */
+    private static final Set<Integer> PASSING = Set.of(408, 429, 500, 502, 503, 504);
+
+    private interface Call {
+        String make() throws IOException;
+    }
 
     /** The server's answer that it did not do as asked. */
     static final class RefusedException extends IOException {
         private final String answer;
+        private final int status;
+        private final Duration retryAfter;
 
-        private RefusedException(String message, String answer) {
+        private RefusedException(String message, HttpResponse<String> response) {
             super(message);
-            this.answer = answer;
+            answer = response.body();
+            status = response.statusCode();
+            retryAfter = Duration.ofSeconds(response.headers()
+                    .firstValue("Retry-After")
+                    .filter(value -> value.matches("\\d{1,9}"))
+                    .map(Long::valueOf)
+                    .orElse(0L));
         }
 
         boolean hasCode(String errorCode) {
@@ -55,6 +72,8 @@ final class MlflowClient {
     private final URI server;
     private final Optional<String> authorization;
     private final Duration patience;
+    private Duration pausesLeft = Duration.ZERO;
+    private boolean hasAnswered;
 
     /** {@code patience} is how long a request may stand still. */
     MlflowClient(URI server, Map<String, String> environment, Duration patience) {
@@ -84,18 +103,22 @@ final class MlflowClient {
 
     ObjectNode get(String method, String parameter, String value) throws IOException {
         URI uri = URI.create(server + API + method + "?" + parameter + "=" + URLEncoder.encode(value, UTF_8));
-        return Json.parse(send(request(uri), () -> 0), "the answer to " + method);
+        return Json.parse(retrying(() -> send(request(uri), () -> 0)), "the answer to " + method);
     }
 
     ObjectNode post(String method, Map<String, ?> body) throws IOException {
         HttpRequest.Builder request = request(URI.create(server + API + method))
                 .header("Content-Type", "application/json")
                 .POST(BodyPublishers.ofString(Json.write(body)));
-        return Json.parse(send(request, () -> 0), "the answer to " + method);
+        return Json.parse(retrying(() -> send(request, () -> 0)), "the answer to " + method);
     }
 
     /** Takes as long as the file's bytes keep moving. */
     void put(URI uri, Path file) throws IOException {
+        retrying(() -> putOnce(uri, file));
+    }
+
+    private String putOnce(URI uri, Path file) throws IOException {
         AtomicLong reads = new AtomicLong();
         try (InputStream in = new FilterInputStream(Files.newInputStream(file)) {
             @Override
@@ -104,11 +127,43 @@ final class MlflowClient {
                 return super.read(bytes, offset, length);
             }
         }) {
-            send(
+            return send(
                     request(uri)
                             .PUT(BodyPublishers.fromPublisher(
                                     BodyPublishers.ofInputStream(() -> in), Files.size(file))),
                     reads::get);
+        }
+    }
+
+    /** From now on, a request that meets a passing fault is tried again. The pauses add up to at most twice the patience. */
+    void startRetrying() {
+        pausesLeft = patience.multipliedBy(2);
+    }
+
+    private String retrying(Call call) throws IOException {
+        for (Duration backOff = Duration.ofMillis(500); ; backOff = backOff.multipliedBy(2)) {
+            try {
+                return call.make();
+            } catch (IOException e) {
+                Duration pause = e instanceof RefusedException refusal
+                        ? Collections.max(List.of(backOff, refusal.retryAfter))
+                        : backOff;
+                // A server that never answered is taken to be down, and one that hangs has had its time.
+                boolean passing = e instanceof RefusedException refusal
+                        ? PASSING.contains(refusal.status)
+                        : hasAnswered && e.getCause() instanceof ExecutionException;
+                if (!passing || pause.compareTo(pausesLeft) > 0) {
+                    throw e;
+                }
+                pausesLeft = pausesLeft.minus(pause);
+                try {
+                    Thread.sleep(pause.toMillis());
+                } catch (InterruptedException interrupt) {
+                    Thread.currentThread().interrupt();
+                    e.addSuppressed(interrupt);
+                    throw e;
+                }
+            }
         }
     }
 
@@ -125,7 +180,9 @@ final class MlflowClient {
         String what = request.method() + " " + request.uri().getPath();
         Future<HttpResponse<String>> answer = HTTP.sendAsync(request, HttpResponse.BodyHandlers.ofString(UTF_8));
         try {
-            return bodyOf(await(answer, progress), what);
+            HttpResponse<String> response = await(answer, progress);
+            hasAnswered = true;
+            return bodyOf(response, what);
         } catch (TimeoutException e) {
             throw new IOException(
                     what + " had no answer in " + patience.toMillis() / 1e3
@@ -176,6 +233,6 @@ final class MlflowClient {
                 what + " got the status " + status + " ("
                         + body.substring(0, Math.min(body.length(), QUOTED_CHARACTERS))
                                 .strip() + ")" + remedy,
-                body);
+                response);
     }
 }

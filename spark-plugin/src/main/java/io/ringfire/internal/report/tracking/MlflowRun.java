@@ -107,6 +107,11 @@ final class MlflowRun implements Sink {
     }
 
     @Override
+    public void lastWritesFollow() {
+        client.startRetrying();
+    }
+
+    @Override
     public boolean takesModel() {
         return true;
     }

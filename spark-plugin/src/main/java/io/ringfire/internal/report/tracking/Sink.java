@@ -20,6 +20,9 @@ interface Sink {
     /** Makes those scalars, and the run's params, visible to readers. */
     void write(RunRecord run, List<Scalar> scalars) throws IOException;
 
+    /** The fit has ended, so a write that fails from now on is not made again. */
+    default void lastWritesFollow() {}
+
     default boolean takesModel() {
         return false;
     }

@@ -161,6 +161,7 @@ public final class Tracker implements FitObserver {
     }
 
     private void finish(RunRecord run) {
+        sink.lastWritesFollow();
         pending.collect(run, true);
         if (sink.takesModel()) {
             pending.repeatKeptEpoch(run);

@@ -2,7 +2,10 @@ package io.ringfire.internal.report.ui;
 
 import io.ringfire.internal.compat.ScalaInterop;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.apache.spark.SparkContext;
@@ -80,12 +83,26 @@ public final class RingfireTab extends SparkUITab {
                     .getMethod("getParameter", String.class)
                     .invoke(request, TabView.FIT_PARAMETER);
             // An XML node is a sequence of itself, in both Scalas.
-            Object contents =
-                    new scala.xml.Unparsed(TabView.of(board.now(), asked).toString());
+            Object contents = new scala.xml.Unparsed(
+                    TabView.of(board.now(), asked, nonce()).toString());
             scala.Function0<Object> lazily = () -> contents;
-            return frame.invoke(null, request, "Ringfire", lazily, this, scala.Option.empty(), false, false);
+            // The rest are switches for libraries that the page does not use. Their number grows with Spark's version.
+            List<Object> arguments = new ArrayList<>(List.of(request, "Ringfire", lazily, this, scala.Option.empty()));
+            arguments.addAll(Collections.nCopies(frame.getParameterCount() - arguments.size(), false));
+            return frame.invoke(null, arguments.toArray());
         } catch (ReflectiveOperationException e) {
-            throw new IllegalStateException("this Spark's UI is not one that Ringfire knows; use Spark 3.5 or 4.1", e);
+            throw new IllegalStateException("this Spark's UI is not one that Ringfire knows; use Spark 3.5 to 4.3", e);
+        }
+    }
+
+    /** Newer Sparks run only the inline scripts that carry the request's nonce. */
+    private static String nonce() throws ReflectiveOperationException {
+        try {
+            return String.valueOf(Class.forName("org.apache.spark.ui.CspNonce")
+                    .getMethod("get")
+                    .invoke(null));
+        } catch (ClassNotFoundException olderSpark) {
+            return "";
         }
     }
 }

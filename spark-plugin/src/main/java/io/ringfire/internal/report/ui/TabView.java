@@ -17,7 +17,7 @@ final class TabView {
     private TabView() {}
 
     /** The fit that was asked for, or else the newest, above a list of all. */
-    static Html of(List<RunRecord> fits, @Nullable String asked) {
+    static Html of(List<RunRecord> fits, @Nullable String asked, String nonce) {
         Html shown = fits.stream()
                 .filter(fit -> asked == null || fit.id().equals(asked))
                 .findFirst()
@@ -28,9 +28,10 @@ final class TabView {
                                 : "There is no fit '" + asked + "' among those that this tab keeps."));
         return Html.of(
                         "<p id='ringfire-stale' class='rf-problem' hidden>The application no longer answers, so this page is not up to date.</p>"
-                                + "<div id='ringfire-tab'>{}{}</div><script>{}</script>",
+                                + "<div id='ringfire-tab'>{}{}</div><script nonce='{}'>{}</script>",
                         shown,
                         fits.isEmpty() ? Html.NONE : list(fits),
+                        nonce,
                         REFRESH)
                 .styled();
     }

@@ -25,24 +25,18 @@ import org.apache.spark.sql.connector.catalog.TableProvider;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.sources.BaseRelation;
 import org.apache.spark.sql.sources.CreatableRelationProvider;
-import org.apache.spark.sql.sources.DataSourceRegister;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.apache.spark.util.SerializableConfiguration;
 import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
 
-/** What {@code format("ringfire")} finds. Spark makes one for each load or save. */
-public final class RingfireSource implements TableProvider, CreatableRelationProvider, DataSourceRegister {
+/** Serves one load or save of {@code format("ringfire")}. */
+final class SourceProvider implements TableProvider, CreatableRelationProvider {
     private static final List<String> OPTIONS = List.of("path", SPLIT, IGNORE_COLUMNS);
 
     /** Spark asks for the schema and then for the table; the files are listed once for both. */
     private @Nullable RingfireTable inferred;
-
-    @Override
-    public String shortName() {
-        return RingfireTable.FORMAT;
-    }
 
     @Override
     public StructType inferSchema(CaseInsensitiveStringMap options) {
@@ -56,12 +50,6 @@ public final class RingfireSource implements TableProvider, CreatableRelationPro
         Table table = inferred == null ? new Unwritten(schema) : inferred;
         inferred = null;
         return table;
-    }
-
-    /** Otherwise Spark would ask for the schema of a path that is yet to be written. */
-    @Override
-    public boolean supportsExternalMetadata() {
-        return true;
     }
 
     @Override

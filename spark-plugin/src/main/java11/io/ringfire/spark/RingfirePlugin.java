@@ -1,6 +1,7 @@
 package io.ringfire.spark;
 
 import io.ringfire.internal.cluster.GpuDiscovery;
+import io.ringfire.internal.compat.JavaVersion;
 import io.ringfire.internal.report.ui.FitBoard;
 import io.ringfire.internal.report.ui.RingfireTab;
 import java.util.Map;
@@ -15,6 +16,7 @@ import org.apache.spark.api.resource.ResourceDiscoveryPlugin;
 import org.apache.spark.resource.ResourceInformation;
 import org.apache.spark.resource.ResourceRequest;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * Adds the Ringfire tab to Spark's UI, and lets executors find their GPUs, by UUID, with no discovery script. Training
@@ -28,7 +30,12 @@ public final class RingfirePlugin implements SparkPlugin, ResourceDiscoveryPlugi
     public RingfirePlugin() {}
 
     @Override
-    public DriverPlugin driverPlugin() {
+    public @Nullable DriverPlugin driverPlugin() {
+        Optional<String> problem = JavaVersion.problem();
+        if (problem.isPresent()) {
+            LoggerFactory.getLogger(RingfirePlugin.class).warn("{}", problem.get());
+            return null;
+        }
         return new DriverPlugin() {
             private @Nullable SparkContext application;
 
@@ -56,6 +63,6 @@ public final class RingfirePlugin implements SparkPlugin, ResourceDiscoveryPlugi
 
     @Override
     public Optional<ResourceInformation> discoverResource(ResourceRequest request, SparkConf conf) {
-        return GpuDiscovery.discover(request);
+        return JavaVersion.problem().isPresent() ? Optional.empty() : GpuDiscovery.discover(request);
     }
 }
