@@ -87,7 +87,7 @@ class StreamingTest {
         try (Trainer trainer = experiment.trainer(alone(RankControl.NONE))) {
             trainer.run();
         }
-        assertThat(reads).hasSize(15).containsOnly("8 rows on ringfire-read-ahead");
+        assertThat(reads).hasSize(15).containsOnly("8 rows on ringfire-reader");
     }
 
     @Test
