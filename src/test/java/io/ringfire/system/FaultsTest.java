@@ -1,4 +1,7 @@
 package io.ringfire.system;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -88,7 +91,7 @@ class FaultsTest {
     }
 
     private String reportOf(Fault fault, int rank, NetworkClassifier classifier) throws IOException {
-        spark.conf().set("spark.ringfire.timeout", TIMEOUT_SECONDS + "s");
+        spark.conf().set("spark.ringfire.maxRetries", 0); spark.conf().set("spark.ringfire.timeout", TIMEOUT_SECONDS + "s");
         Saboteur.order(spark, fault, rank, scratch);
         TrainingException failure =
                 org.junit.jupiter.api.Assertions.assertThrows(TrainingException.class, () -> fit(classifier));
@@ -152,7 +155,15 @@ class FaultsTest {
         SameMathematics.assertAgree(resumed, fit(constant.get()), scratch);
     }
 
-    @Test
+    @ParameterizedTest @Tag("long") @EnumSource(names = {"FREEZE", "CUT"})
+void aFrozenRankOrACutLinkIsRetriedAndChangesNoBit(Fault fault) throws IOException {
+ spark.conf().set("spark.ringfire.timeout", TIMEOUT_SECONDS + "s");
+ Saboteur.order(spark, fault, 1, scratch);
+ assertThat(Samples.weights(fit(classifier().setCheckpointDir(scratch.toString())), scratch)).isEqualTo(undisturbed);
+ assertThat(log.text()).containsPattern("Retrying from the last checkpoint, since .*rank 1 ");
+}
+
+@Test
     void aFrozenRankIsBlamed() throws IOException {
         try {
             assertThat(headline(reportOf(Fault.FREEZE, 1)))
@@ -280,17 +291,15 @@ class FaultsTest {
     }
 
     @Test
-    void aFullDiskLosesNoEarlierCheckpointAndADamagedOneGivesWayToThat() throws IOException {
-        Supplier<NetworkClassifier> run =
-                () -> classifier().setCheckpointDir("faulty:" + scratch).setRunId("run");
-        Files.createFile(scratch.resolve("full"));
-        assertThat(Samples.weights(fit(run.get()), scratch)).isEqualTo(undisturbed);
-        assertThat(log.text()).containsPattern("A checkpoint could not be written.*No space left on device");
-        List<String> kept =
-                Stream.of(scratch.resolve("run").toFile().list()).sorted().toList();
-        assertThat(kept).hasSize(3).first().isEqualTo("run.json");
+    void aFullDiskIsPrunedAndADamagedCheckpointGivesWayToTheOneBefore() throws IOException {
+ Supplier<NetworkClassifier> run = () -> classifier().setCheckpointDir("faulty:" + scratch).setRunId("run");
+ Files.createFile(scratch.resolve("full"));
+ assertThat(Samples.weights(fit(run.get()), scratch)).isEqualTo(undisturbed);
+ assertThat(log.text()).contains("is full, so only the newest checkpoint is kept").doesNotContain("A checkpoint could not be written");
+ List<String> kept = Stream.of(scratch.resolve("run").toFile().list()).sorted().toList();
+ assertThat(kept).hasSize(3).startsWith("run.json").endsWith("step-000000030");
 
-        Path newest = scratch.resolve("run").resolve(kept.get(2)).resolve("model.safetensors");
+ Path newest = scratch.resolve("run").resolve(kept.get(2)).resolve("model.safetensors");
         byte[] bytes = Files.readAllBytes(newest);
         bytes[bytes.length - 3] ^= 1;
         Files.write(newest, bytes);

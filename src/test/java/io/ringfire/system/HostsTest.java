@@ -54,7 +54,7 @@ class HostsTest {
 
     @Test
     void itTrainsWithNoSharedFolder() throws Exception {
-        assertThat(assertTrainsToTheSameBits("default")).contains("through the driver", "1 thread");
+        assertThat(assertTrainsToTheSameBits("default")).contains("through the driver", "computes on one thread");
     }
 
     @Test

@@ -1,4 +1,6 @@
 package io.ringfire.system;
+import java.util.stream.Stream;
+
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -8,20 +10,20 @@ import java.util.List;
 /** A real Spark distribution, seen through a folder of the test's own, since Spark writes into its home. */
 record SparkHome(Path folder, String scala) {
     static SparkHome spark3(Path scratch) throws IOException {
-        return link(Build.tool("RINGFIRE_SPARK3_HOME"), scratch, "2.12");
+        return of(Build.tool("RINGFIRE_SPARK3_HOME"), scratch);
     }
 
     static SparkHome spark4(Path scratch) throws IOException {
-        return link(Build.tool("RINGFIRE_SPARK4_HOME"), scratch, "2.13");
+        return of(Build.tool("RINGFIRE_SPARK4_HOME"), scratch);
     }
 
-    private static SparkHome link(Path distribution, Path scratch, String scala) throws IOException {
+    static SparkHome of(Path distribution, Path scratch) throws IOException {
         Path folder = Files.createTempDirectory(scratch, "spark");
         for (String name : List.of("bin", "jars")) {
             Files.createSymbolicLink(folder.resolve(name), distribution.resolve(name));
         }
         Files.createDirectory(folder.resolve("conf"));
-        return new SparkHome(folder, scala);
+        boolean older = Stream.of(distribution.resolve("jars").toFile().list()).anyMatch(jar -> jar.startsWith("spark-core_2.12")); return new SparkHome(folder, older ? "2.12" : "2.13");
     }
 
     Path jars() {

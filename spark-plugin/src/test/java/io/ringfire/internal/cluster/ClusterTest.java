@@ -28,7 +28,7 @@ class ClusterTest {
             local[4]        | task.cpus=2                                  | 2 | the master local[6]
             yarn            | executor.instances=3 executor.cores=2        | 6 | raise spark.executor.instances
             spark://a:7077  | cores.max=5                                  | 5 | can have only 5
-            yarn            | dynamicAllocation.enabled=true               | 1 | set spark.dynamicAllocation.enabled=false
+            yarn            | dynamicAllocation.enabled=true dynamicAllocation.maxExecutors=3 | 3 | raise spark.dynamicAllocation.maxExecutors
             yarn            | executor.cores=8 executor.resource.gpu.amount=2 task.resource.gpu.amount=1 | 4 | can have only 4
             """)
     void oneWorkerMoreThanCanEverRunIsRefused(String master, String settings, int most, String remedy) {
@@ -47,7 +47,13 @@ class ClusterTest {
         assertThatThrownBy(() -> Cluster.check(conf("yarn", settings), AUTO, 1)).hasMessageContaining(remedy);
     }
 
-    @Test
+    @Test void kubernetesOwnFactorCounts() {
+ LongSupplier needs = () -> 900L << 20;
+ Cluster.checkMemory(conf("k8s://a", "executor.memory=4g kubernetes.memoryOverheadFactor=0.4"), AUTO, 1, needs, () -> 0);
+ assertThatThrownBy(() -> Cluster.checkMemory(conf("yarn", "executor.memory=4g kubernetes.memoryOverheadFactor=0.4"), AUTO, 1, needs, () -> 0)).hasMessageContaining("allows 409 MiB");
+}
+
+@Test
     void nativeMemoryMustFitAContainersOverhead() {
         LongSupplier needs = () -> 300L << 20;
         Cluster.checkMemory(conf("yarn", ""), AUTO, 2, needs, () -> 0);

@@ -1,4 +1,6 @@
 package io.ringfire.internal.model;
+import io.ringfire.internal.weights.Safetensors;
+
 
 import static io.ringfire.internal.testing.Agreement.assertAgrees;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -82,7 +84,37 @@ class CheckpointsTest {
         assertThatThrownBy(() -> checkpoints("data").newest()).hasMessageContaining("every checkpoint in");
     }
 
-    @Test
+    @Test void aPartialFirstCheckpointAndAnEmptyRunFileDoNotBlockAResume() throws IOException {
+ write(1);
+ Files.write(scratch.resolve("run.json"), new byte[0]);
+ Files.delete(scratch.resolve("step-000000001/checkpoint.json"));
+ assertThat(checkpoints("data").newest()).isEmpty();
+ checkpoints("data").claim();
+ assertThat(scratch.resolve("run.json")).content().contains("ringfire-run");
+}
+
+@Test void aModelWithOneChangedBitIsRefusedAndOneWithNoDigestLoads() throws IOException {
+ Snapshot snapshot = write(1);
+ Folder model = checkpoints("data").folder().child("step-000000001");
+ Path file = scratch.resolve("step-000000001/model.safetensors");
+ byte[] bytes = Files.readAllBytes(file);
+ bytes[bytes.length - 4] ^= 1;
+ Files.write(file, bytes);
+ assertThatThrownBy(() -> TrainedModel.read(model)).hasMessageContainingAll("model.safetensors", "damaged");
+ Files.write(file, Safetensors.toBytes(snapshot.weights()));
+ assertThat(TrainedModel.read(model).weights()).isEqualTo(snapshot.weights());
+}
+
+@Test void aSecondLiveRunIsRefusedAndTheFirstLeavesNoTrace() {
+ Folder folder = checkpoints("data").folder().child("run");
+ RunLock first = RunLock.take(folder);
+ try (first) {
+   assertThatThrownBy(() -> RunLock.take(folder)).hasMessageContaining("another fit is writing");
+ }
+ assertThat(scratch).isEmptyDirectory();
+}
+
+@Test
     void aNewerVersionIsRefusedAndNotSkipped() throws IOException {
         write(1);
         write(2);
