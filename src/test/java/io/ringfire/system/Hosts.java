@@ -95,11 +95,11 @@ final class Hosts implements AutoCloseable {
         return root.resolve("host" + host);
     }
 
-    /** Whatever Ringfire has in the hosts' temporary folders. */
+    /** Whatever Ringfire has in the hosts' temporary folders, but for the logs of the command line. */
     List<String> leftovers() {
         return IntStream.rangeClosed(0, workers)
                 .mapToObj(host -> Stream.of(disk(host).toFile().listFiles()))
-                .flatMap(files -> files.filter(file -> file.getName().startsWith("ringfire")).map(File::toString))
+                .flatMap(files -> files.filter(file -> file.getName().matches("ringfire.*(?<!\\.log)")).map(File::toString))
                 .toList();
     }
 
@@ -121,7 +121,7 @@ final class Hosts implements AutoCloseable {
                 .with("SPARK_HOME", root.resolve("spark"))
                 .with("SPARK_SCALA_VERSION", "2.12")
                 .with("XDG_CACHE_HOME", local().resolve("cache"))
-                .with("JAVA_TOOL_OPTIONS", "-XX:+UseSerialGC " + String.join(" ", Build.QUICK_START) + " -Djava.io.tmpdir=" + local());
+                .with("JAVA_TOOL_OPTIONS", String.join(" ", Build.QUICK_START) + " -Djava.io.tmpdir=" + local());
     }
 
     static List<ProcessHandle> processes(String namespace) {

@@ -80,7 +80,7 @@ class HostsTest {
     @Test
     void stagedRowsArePrivateAndGoWithAKilledDriver() throws Exception {
         Command driver = hosts.submit(Build.JAR, training, "--epochs", 100_000, "--out", hosts.local().resolve("killed")).start();
-        Await.until("it trains", Duration.ofMinutes(3), () -> driver.errSoFar().contains("Epoch 1/"));
+        Await.until("it trains", Duration.ofMinutes(3), () -> !driver.process().isAlive() || driver.errSoFar().contains("Epoch 1/"));
         assertThat(hosts.leftovers().stream().filter(name -> name.contains("staging")).map(Path::of))
                 .singleElement().satisfies(folder -> {
                     assertThat(folder).hasParent(hosts.disk(0));

@@ -1,4 +1,6 @@
 package io.ringfire.system;
+import java.util.Objects;
+
 import java.util.List;
 import java.io.IOException;
 import java.util.concurrent.ExecutionException;
@@ -113,11 +115,18 @@ class SoakTest {
                 assertThat(fit("calm" + trial)).isEqualTo(want);
                 long calmNanos = System.nanoTime() - begin;
 
-                String run = "trial" + trial;
-                CompletableFuture<Weights> fit = CompletableFuture.supplyAsync(() -> fit(run));
-                TimeUnit.NANOSECONDS.sleep((long) (moment * calmNanos * 0.7));
-                boolean inTime = !fit.isDone();
-                begin = System.nanoTime();
+                String run;
+ CompletableFuture<Weights> fit;
+ // A fit that ends before its fault is no trial, so another takes its place, and is struck sooner.
+ for (long delay = (long) (moment * calmNanos); ; delay = delay * 2 / 3) {
+   String name = "trial" + trial + "-" + delay;
+   run = name;
+   fit = CompletableFuture.supplyAsync(() -> fit(name));
+   TimeUnit.NANOSECONDS.sleep(delay);
+   if (!fit.isDone()) { break; }
+   assertThat(fit.get()).isEqualTo(want);
+ }
+ begin = System.nanoTime();
                 strike(fault, namespace, host, cutMillis);
                 String outcome = "the same bits";
                 try {
@@ -127,15 +136,12 @@ class SoakTest {
                     assertThat(e.getCause()).isInstanceOf(TrainingException.class).hasMessageContaining("10.77.0." + (host + 1));
                     outcome = "named the culprit";
                 }
-                System.out.printf("trial %d: %s on host %d at %.0f%%%s: %s after %.1f s%n", trial, fault, host, 100 * moment,
-                        inTime ? "" : " (too late)", outcome, (System.nanoTime() - begin) / 1e9);
+                System.out.printf("trial %d: %s on host %d at %.0f%%: %s after %.1f s%n", trial, fault, host, 100 * moment,
+                        outcome, (System.nanoTime() - begin) / 1e9);
                 Hosts.ip(namespace, "link set eth0 up");
                 executors(namespace).forEach(executor -> Saboteur.signal("CONT", executor.pid()));
                 assertThat(LOCAL.toFile().list()).noneMatch(name -> name.startsWith("ringfire-staging"));
-                try (Stream<Path> files = Files.walk(LOCAL.resolve("runs"), 2)) {
-                    assertThat(files.filter(file -> file.getParent().endsWith(run)).map(file -> file.getFileName().toString()))
-                            .allMatch(name -> name.matches("run\\.json|step-\\d+"));
-                }
+                assertThat(Objects.requireNonNullElse(LOCAL.resolve("runs").resolve(run).toFile().list(), new String[0])).allMatch(name -> name.matches("run\\.json|step-\\d+"));
             }
             spark.stop();
         }
