@@ -100,14 +100,17 @@ class CommandLineTest {
                 .run()
                 .json();
         Files.createDirectories(scratch.resolve("b/checkpoints/step-000000999"));
-        Files.writeString(scratch.resolve("b/notes.txt"), "mine"); Files.writeString(scratch.resolve("b/checkpoints/epoch90.pt"), "mine"); Files.copy(scratch.resolve("a/checkpoints/run.json"), scratch.resolve("b/checkpoints/run.json"));
+        Files.writeString(scratch.resolve("b/notes.txt"), "mine");
+        Files.writeString(scratch.resolve("b/checkpoints/epoch90.pt"), "mine");
+        Files.copy(scratch.resolve("a/checkpoints/run.json"), scratch.resolve("b/checkpoints/run.json"));
         Command.ringfire(train, "--data", scratch.resolve("folder"), "--out", scratch.resolve("b"), "--overwrite")
                 .run()
                 .json();
 
         assertThat(scratch.resolve("b/model.safetensors"))
                 .hasSameBinaryContentAs(scratch.resolve("a/model.safetensors"));
-        assertThat(scratch.resolve("b/notes.txt")).hasContent("mine"); assertThat(scratch.resolve("b/checkpoints/epoch90.pt")).hasContent("mine");
+        assertThat(scratch.resolve("b/notes.txt")).hasContent("mine");
+        assertThat(scratch.resolve("b/checkpoints/epoch90.pt")).hasContent("mine");
         assertThat(scratch.resolve("b/checkpoints/step-000000999")).doesNotExist();
 
         Path csv = scratch.resolve("predictions.csv");
@@ -173,7 +176,8 @@ class CommandLineTest {
                         .toJson());
         Files.write(scratch.resolve("w"), Safetensors.toBytes(Weights.NONE));
         Path out = Files.createDirectory(scratch.resolve("out"));
-        String earlier = "{\"format\": \"ringfire-model\"}"; Files.writeString(out.resolve("model.json"), earlier);
+        String earlier = "{\"format\": \"ringfire-model\"}";
+        Files.writeString(out.resolve("model.json"), earlier);
 
         List<String> words = Arrays.stream(arguments.split(" +"))
                 .map(word -> word.replace("DIR", scratch.toString()))

@@ -1,7 +1,4 @@
 package io.ringfire.system;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
-
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -33,6 +30,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Stalls, wrong bits and dying executors, with three executor JVMs. */
 @Tag("cluster")
@@ -91,7 +90,8 @@ class FaultsTest {
     }
 
     private String reportOf(Fault fault, int rank, NetworkClassifier classifier) throws IOException {
-        spark.conf().set("spark.ringfire.maxRetries", 0); spark.conf().set("spark.ringfire.timeout", TIMEOUT_SECONDS + "s");
+        spark.conf().set("spark.ringfire.maxRetries", 0);
+        spark.conf().set("spark.ringfire.timeout", TIMEOUT_SECONDS + "s");
         Saboteur.order(spark, fault, rank, scratch);
         TrainingException failure =
                 org.junit.jupiter.api.Assertions.assertThrows(TrainingException.class, () -> fit(classifier));
@@ -155,15 +155,18 @@ class FaultsTest {
         SameMathematics.assertAgree(resumed, fit(constant.get()), scratch);
     }
 
-    @ParameterizedTest @Tag("long") @EnumSource(names = {"FREEZE", "CUT"})
-void aFrozenRankOrACutLinkIsRetriedAndChangesNoBit(Fault fault) throws IOException {
- spark.conf().set("spark.ringfire.timeout", TIMEOUT_SECONDS + "s");
- Saboteur.order(spark, fault, 1, scratch);
- assertThat(Samples.weights(fit(classifier().setCheckpointDir(scratch.toString())), scratch)).isEqualTo(undisturbed);
- assertThat(log.text()).containsPattern("Retrying from the last checkpoint, since .*rank 1 ");
-}
+    @ParameterizedTest
+    @Tag("long")
+    @EnumSource(names = {"FREEZE", "CUT"})
+    void aFrozenRankOrACutLinkIsRetriedAndChangesNoBit(Fault fault) throws IOException {
+        spark.conf().set("spark.ringfire.timeout", TIMEOUT_SECONDS + "s");
+        Saboteur.order(spark, fault, 1, scratch);
+        assertThat(Samples.weights(fit(classifier().setCheckpointDir(scratch.toString())), scratch))
+                .isEqualTo(undisturbed);
+        assertThat(log.text()).containsPattern("Retrying from the last checkpoint, since .*rank 1 ");
+    }
 
-@Test
+    @Test
     void aFrozenRankIsBlamed() throws IOException {
         try {
             assertThat(headline(reportOf(Fault.FREEZE, 1)))
@@ -292,14 +295,18 @@ void aFrozenRankOrACutLinkIsRetriedAndChangesNoBit(Fault fault) throws IOExcepti
 
     @Test
     void aFullDiskIsPrunedAndADamagedCheckpointGivesWayToTheOneBefore() throws IOException {
- Supplier<NetworkClassifier> run = () -> classifier().setCheckpointDir("faulty:" + scratch).setRunId("run");
- Files.createFile(scratch.resolve("full"));
- assertThat(Samples.weights(fit(run.get()), scratch)).isEqualTo(undisturbed);
- assertThat(log.text()).contains("is full, so only the newest checkpoint is kept").doesNotContain("A checkpoint could not be written");
- List<String> kept = Stream.of(scratch.resolve("run").toFile().list()).sorted().toList();
- assertThat(kept).hasSize(3).startsWith("run.json").endsWith("step-000000030");
+        Supplier<NetworkClassifier> run =
+                () -> classifier().setCheckpointDir("faulty:" + scratch).setRunId("run");
+        Files.createFile(scratch.resolve("full"));
+        assertThat(Samples.weights(fit(run.get()), scratch)).isEqualTo(undisturbed);
+        assertThat(log.text())
+                .contains("is full, so only the newest checkpoint is kept")
+                .doesNotContain("A checkpoint could not be written");
+        List<String> kept =
+                Stream.of(scratch.resolve("run").toFile().list()).sorted().toList();
+        assertThat(kept).hasSize(3).startsWith("run.json").endsWith("step-000000030");
 
- Path newest = scratch.resolve("run").resolve(kept.get(2)).resolve("model.safetensors");
+        Path newest = scratch.resolve("run").resolve(kept.get(2)).resolve("model.safetensors");
         byte[] bytes = Files.readAllBytes(newest);
         bytes[bytes.length - 3] ^= 1;
         Files.write(newest, bytes);

@@ -65,7 +65,8 @@ class HadoopTest {
                 .json();
     }
 
-    private static SparkHome withTestDefaults(SparkHome spark) throws IOException { return spark.withDefaults(
+    private static SparkHome withTestDefaults(SparkHome spark) throws IOException {
+        return spark.withDefaults(
                 "spark.yarn.jars local:" + spark.jars() + "/*",
                 "spark.ui.enabled false",
                 "spark.yarn.report.interval 200ms",
@@ -73,9 +74,11 @@ class HadoopTest {
                 "spark.executor.extraJavaOptions -XX:TieredStopAtLevel=1",
                 "spark.yarn.appMasterEnv.SPARK_LOCAL_IP 127.0.0.1",
                 "spark.executorEnv.SPARK_LOCAL_IP 127.0.0.1");
-        }
+    }
 
-private static Command submit(SparkHome spark, String mode, Object... arguments) throws IOException { return hadoop.on(withTestDefaults(spark).command(Build.ROOT.resolve("examples/submit-yarn"), mode, List.of(arguments)))
+    private static Command submit(SparkHome spark, String mode, Object... arguments) throws IOException {
+        return hadoop.on(withTestDefaults(spark)
+                        .command(Build.ROOT.resolve("examples/submit-yarn"), mode, List.of(arguments)))
                 .with("CORES", 1)
                 .with("MEMORY", "1g")
                 .with("OVERHEAD", "1g")
@@ -110,7 +113,8 @@ private static Command submit(SparkHome spark, String mode, Object... arguments)
         assertThat(new String(hadoop.read("/predictions.csv"), UTF_8).lines()).hasSize(46);
     }
 
-    @Test void clientModeTrainsToTheSameBits() throws Exception {
+    @Test
+    void clientModeTrainsToTheSameBits() throws Exception {
         JsonNode summary = submit(SparkHome.spark3(scratch), "client", TRAINING, "--out", "/runs/client")
                 .run()
                 .json();
@@ -118,13 +122,28 @@ private static Command submit(SparkHome spark, String mode, Object... arguments)
         assertSameAsEmbedded("/runs/client");
     }
 
-    @Test @Tag("long") void dynamicAllocationFromNoExecutorsTrainsToTheSameBits() throws Exception {
- SparkHome spark = withTestDefaults(SparkHome.spark3(scratch));
- hadoop.on(spark.submit("--master", "yarn", "--conf", "spark.dynamicAllocation.enabled=true", Build.JAR, "train", TRAINING, "--workers", 2, "--out", "/runs/dynamic")).run().json();
- assertSameAsEmbedded("/runs/dynamic");
-}
+    @Test
+    @Tag("long")
+    void dynamicAllocationFromNoExecutorsTrainsToTheSameBits() throws Exception {
+        SparkHome spark = withTestDefaults(SparkHome.spark3(scratch));
+        hadoop.on(spark.submit(
+                        "--master",
+                        "yarn",
+                        "--conf",
+                        "spark.dynamicAllocation.enabled=true",
+                        Build.JAR,
+                        "train",
+                        TRAINING,
+                        "--workers",
+                        2,
+                        "--out",
+                        "/runs/dynamic"))
+                .run()
+                .json();
+        assertSameAsEmbedded("/runs/dynamic");
+    }
 
-@Test
+    @Test
     @Tag("long")
     void clusterModeTrainsToTheSameBitsAndYarnCallsItASuccess() throws Exception {
         Command.Result result = submit(SparkHome.spark3(scratch), "cluster", TRAINING, "--out", "/runs/cluster")

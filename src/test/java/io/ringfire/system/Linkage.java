@@ -1,25 +1,26 @@
 package io.ringfire.system;
-import java.io.IOException;
-import java.util.ArrayList;
-import java.util.Set;
-import java.util.stream.Stream;
-import java.util.List;
-import java.util.regex.Pattern;
-import java.util.TreeSet;
-import java.io.File;
-import java.util.Collections;
-import java.io.InputStream;
 
-import org.apache.xbean.asm9.ClassReader;
-import org.apache.xbean.asm9.tree.ClassNode;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
 import java.net.URL;
 import java.net.URLClassLoader;
-import java.util.zip.ZipFile;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+import org.apache.xbean.asm9.ClassReader;
+import org.apache.xbean.asm9.tree.ClassNode;
 
 /** Finds the fields and methods of Spark, Scala and Hadoop that the jar refers to, but that a distribution lacks. */
 final class Linkage {
-    private static final Pattern PROVIDED = Pattern.compile("(org/apache/(spark|hadoop|parquet)|scala|io/netty|org/json4s)/.*");
+    private static final Pattern PROVIDED =
+            Pattern.compile("(org/apache/(spark|hadoop|parquet)|scala|io/netty|org/json4s)/.*");
 
     private final ClassLoader distribution;
     private final Set<String> missing = new TreeSet<>();
@@ -29,12 +30,13 @@ final class Linkage {
     }
 
     /** Each as "user: owner.member". */
-    static Set<String> missingFrom(SparkHome spark) throws IOException {
+    static Set<String> missingFrom(List<File> files) throws IOException {
         List<URL> jars = new ArrayList<>();
-        for (File file : spark.jars().toFile().listFiles()) {
+        for (File file : files) {
             jars.add(file.toURI().toURL());
         }
-        try (URLClassLoader loader = new URLClassLoader(jars.toArray(URL[]::new), ClassLoader.getPlatformClassLoader());
+        try (URLClassLoader loader =
+                        new URLClassLoader(jars.toArray(URL[]::new), ClassLoader.getPlatformClassLoader());
                 ZipFile jar = new ZipFile(Build.JAR.toFile())) {
             Linkage linkage = new Linkage(loader);
             for (ZipEntry entry : Collections.list(jar.entries())) {
@@ -75,9 +77,11 @@ final class Linkage {
             }
             new ClassReader(in).accept(type, ClassReader.SKIP_CODE);
         }
-        boolean found = type.methods.stream().anyMatch(method -> method.name.equals(name) && method.desc.equals(descriptor))
+        boolean found = type.methods.stream()
+                        .anyMatch(method -> method.name.equals(name) && method.desc.equals(descriptor))
                 || type.fields.stream().anyMatch(field -> field.name.equals(name) && field.desc.equals(descriptor));
-        for (String parent : Stream.concat(Stream.ofNullable(type.superName), type.interfaces.stream()).toList()) {
+        for (String parent : Stream.concat(Stream.ofNullable(type.superName), type.interfaces.stream())
+                .toList()) {
             found = found || (!name.equals("<init>") && has(parent, name, descriptor));
         }
         return found;

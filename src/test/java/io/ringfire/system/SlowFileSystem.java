@@ -1,13 +1,13 @@
 package io.ringfire.system;
+
+import java.io.IOException;
 import java.net.URI;
 import java.util.concurrent.TimeUnit;
-import org.apache.hadoop.fs.RawLocalFileSystem;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.io.IOException;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.hadoop.fs.FSDataInputStream;
-
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.RawLocalFileSystem;
 
 /** The local file system as "slow:", on which each open and each read can be delayed. It counts opens of partitions. */
 public final class SlowFileSystem extends RawLocalFileSystem {

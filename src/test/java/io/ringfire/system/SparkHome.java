@@ -1,11 +1,10 @@
 package io.ringfire.system;
-import java.util.stream.Stream;
-
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** A real Spark distribution, seen through a folder of the test's own, since Spark writes into its home. */
 record SparkHome(Path folder, String scala) {
@@ -23,7 +22,9 @@ record SparkHome(Path folder, String scala) {
             Files.createSymbolicLink(folder.resolve(name), distribution.resolve(name));
         }
         Files.createDirectory(folder.resolve("conf"));
-        boolean older = Stream.of(distribution.resolve("jars").toFile().list()).anyMatch(jar -> jar.startsWith("spark-core_2.12")); return new SparkHome(folder, older ? "2.12" : "2.13");
+        boolean older = Stream.of(distribution.resolve("jars").toFile().list())
+                .anyMatch(jar -> jar.startsWith("spark-core_2.12"));
+        return new SparkHome(folder, older ? "2.12" : "2.13");
     }
 
     Path jars() {

@@ -1,9 +1,8 @@
 package io.ringfire.examples;
-import io.ringfire.nn.Schedule;
-
 
 import io.ringfire.nn.Networks;
 import io.ringfire.nn.Optimizer;
+import io.ringfire.nn.Schedule;
 import io.ringfire.spark.NetworkClassificationModel;
 import io.ringfire.spark.NetworkClassifier;
 import java.util.function.Function;
@@ -23,7 +22,8 @@ public final class ResNet34 {
                     .setNetwork(job.pick(Networks.resnet34(), Networks.resnet(34, 4)))
                     .setOptimizer(Optimizer.sgd().withMomentum(0.9))
                     .setLearningRate(job.pick(0.1, 0.02))
-                    .setSchedule(job.pick(Schedule.constant(), Schedule.cosine())).setBatchSize(job.pick(900, 18))
+                    .setSchedule(job.pick(Schedule.constant(), Schedule.cosine()))
+                    .setBatchSize(job.pick(900, 18))
                     .setMaxIter(job.pick(10, 12))
                     .setTopK(5)
                     .setFeaturesCol("image")

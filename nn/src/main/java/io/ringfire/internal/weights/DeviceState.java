@@ -95,7 +95,7 @@ public record DeviceState(StateLayout layout, Workspace workspace) {
             ByteBuffer source = tensor.read(first * rows.hostWidth(), now * rows.hostWidth());
             ByteBuffer bytes = part.type().allocate(target.elements());
             if (rows.areAlike() && tensor.type() == part.type()) {
-                bytes.put(0, source.array());
+                bytes.put(0, source, 0, source.limit());
             } else {
                 for (int i = 0; i < now * rows.hostWidth(); i++) {
                     part.type()

@@ -102,6 +102,8 @@ final class PredictCommand implements Callable<Integer> {
         require(Set.copyOf(layers).size() == layers.size(), "--output-layer names a layer twice");
         SourceSplit source = source(hadoop);
 
+        // Spark does not register the classes of its own cache, and this application runs no code of the user's.
+        conf.set("spark.kryo.registrationRequired", "false");
         PredictionFile.Totals totals = SparkOptions.withSession(conf, spark -> predict(spark, model, source, file));
         Map<String, Object> fields = new LinkedHashMap<>();
         fields.put("out", file.toString());

@@ -47,13 +47,21 @@ class ClusterTest {
         assertThatThrownBy(() -> Cluster.check(conf("yarn", settings), AUTO, 1)).hasMessageContaining(remedy);
     }
 
-    @Test void kubernetesOwnFactorCounts() {
- LongSupplier needs = () -> 900L << 20;
- Cluster.checkMemory(conf("k8s://a", "executor.memory=4g kubernetes.memoryOverheadFactor=0.4"), AUTO, 1, needs, () -> 0);
- assertThatThrownBy(() -> Cluster.checkMemory(conf("yarn", "executor.memory=4g kubernetes.memoryOverheadFactor=0.4"), AUTO, 1, needs, () -> 0)).hasMessageContaining("allows 409 MiB");
-}
+    @Test
+    void kubernetesOwnFactorCounts() {
+        LongSupplier needs = () -> 900L << 20;
+        Cluster.checkMemory(
+                conf("k8s://a", "executor.memory=4g kubernetes.memoryOverheadFactor=0.4"), AUTO, 1, needs, () -> 0);
+        assertThatThrownBy(() -> Cluster.checkMemory(
+                        conf("yarn", "executor.memory=4g kubernetes.memoryOverheadFactor=0.4"),
+                        AUTO,
+                        1,
+                        needs,
+                        () -> 0))
+                .hasMessageContaining("allows 409 MiB");
+    }
 
-@Test
+    @Test
     void nativeMemoryMustFitAContainersOverhead() {
         LongSupplier needs = () -> 300L << 20;
         Cluster.checkMemory(conf("yarn", ""), AUTO, 2, needs, () -> 0);

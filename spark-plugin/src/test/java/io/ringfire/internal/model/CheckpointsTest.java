@@ -1,6 +1,4 @@
 package io.ringfire.internal.model;
-import io.ringfire.internal.weights.Safetensors;
-
 
 import static io.ringfire.internal.testing.Agreement.assertAgrees;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -13,6 +11,7 @@ import io.ringfire.internal.datasets.ImageRule;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
 import io.ringfire.internal.train.run.Snapshot;
+import io.ringfire.internal.weights.Safetensors;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Networks;
 import java.io.IOException;
@@ -84,37 +83,40 @@ class CheckpointsTest {
         assertThatThrownBy(() -> checkpoints("data").newest()).hasMessageContaining("every checkpoint in");
     }
 
-    @Test void aPartialFirstCheckpointAndAnEmptyRunFileDoNotBlockAResume() throws IOException {
- write(1);
- Files.write(scratch.resolve("run.json"), new byte[0]);
- Files.delete(scratch.resolve("step-000000001/checkpoint.json"));
- assertThat(checkpoints("data").newest()).isEmpty();
- checkpoints("data").claim();
- assertThat(scratch.resolve("run.json")).content().contains("ringfire-run");
-}
+    @Test
+    void aPartialFirstCheckpointAndAnEmptyRunFileDoNotBlockAResume() throws IOException {
+        write(1);
+        Files.write(scratch.resolve("run.json"), new byte[0]);
+        Files.delete(scratch.resolve("step-000000001/checkpoint.json"));
+        assertThat(checkpoints("data").newest()).isEmpty();
+        checkpoints("data").claim();
+        assertThat(scratch.resolve("run.json")).content().contains("ringfire-run");
+    }
 
-@Test void aModelWithOneChangedBitIsRefusedAndOneWithNoDigestLoads() throws IOException {
- Snapshot snapshot = write(1);
- Folder model = checkpoints("data").folder().child("step-000000001");
- Path file = scratch.resolve("step-000000001/model.safetensors");
- byte[] bytes = Files.readAllBytes(file);
- bytes[bytes.length - 4] ^= 1;
- Files.write(file, bytes);
- assertThatThrownBy(() -> TrainedModel.read(model)).hasMessageContainingAll("model.safetensors", "damaged");
- Files.write(file, Safetensors.toBytes(snapshot.weights()));
- assertThat(TrainedModel.read(model).weights()).isEqualTo(snapshot.weights());
-}
+    @Test
+    void aModelWithOneChangedBitIsRefusedAndOneWithNoDigestLoads() throws IOException {
+        Snapshot snapshot = write(1);
+        Folder model = checkpoints("data").folder().child("step-000000001");
+        Path file = scratch.resolve("step-000000001/model.safetensors");
+        byte[] bytes = Files.readAllBytes(file);
+        bytes[bytes.length - 4] ^= 1;
+        Files.write(file, bytes);
+        assertThatThrownBy(() -> TrainedModel.read(model)).hasMessageContainingAll("model.safetensors", "damaged");
+        Files.write(file, Safetensors.toBytes(snapshot.weights()));
+        assertThat(TrainedModel.read(model).weights()).isEqualTo(snapshot.weights());
+    }
 
-@Test void aSecondLiveRunIsRefusedAndTheFirstLeavesNoTrace() {
- Folder folder = checkpoints("data").folder().child("run");
- RunLock first = RunLock.take(folder);
- try (first) {
-   assertThatThrownBy(() -> RunLock.take(folder)).hasMessageContaining("another fit is writing");
- }
- assertThat(scratch).isEmptyDirectory();
-}
+    @Test
+    void aSecondLiveRunIsRefusedAndTheFirstLeavesNoTrace() {
+        Folder folder = checkpoints("data").folder().child("run");
+        RunLock first = RunLock.take(folder);
+        try (first) {
+            assertThatThrownBy(() -> RunLock.take(folder)).hasMessageContaining("another fit is writing");
+        }
+        assertThat(scratch).isEmptyDirectory();
+    }
 
-@Test
+    @Test
     void aNewerVersionIsRefusedAndNotSkipped() throws IOException {
         write(1);
         write(2);

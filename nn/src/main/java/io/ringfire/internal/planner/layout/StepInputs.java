@@ -1,6 +1,7 @@
 package io.ringfire.internal.planner.layout;
 
 import io.ringfire.internal.backend.Workspace;
+import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.TestTimeAugmentation;
 import io.ringfire.internal.plan.Buffer;
@@ -10,6 +11,7 @@ import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.View;
 import java.nio.ByteBuffer;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The small values that change between runs of a plan, such as the learning rate and the rows to read. The host fills
@@ -37,7 +39,7 @@ public final class StepInputs {
     private static final int HEAD_BYTES = 128;
 
     private final Slice all;
-    private final ByteBuffer bytes;
+    private @Nullable ByteBuffer buffer;
     private final int slots;
     private final List<TestTimeAugmentation.Look> looks;
 
@@ -48,19 +50,32 @@ public final class StepInputs {
     /** With that many slots for each view. The caller fills the first view's, and {@link #send} the others'. */
     public StepInputs(int slotsOfView, TestTimeAugmentation views) {
         looks = views.looks();
+        int most = (Integer.MAX_VALUE - HEAD_BYTES) / (4 * (GatherStep.PICK_FIELDS + 1) * looks.size());
+        BadInputException.require(
+                slotsOfView <= most,
+                "a worker can take at most %d rows in a step, not %d; lower the batch size",
+                most,
+                slotsOfView);
         slots = slotsOfView * looks.size();
         all = Slice.of(
                 "feed", Buffer.Lifetime.LASTING, DataType.U8, HEAD_BYTES + 4L * (GatherStep.PICK_FIELDS + 1) * slots);
-        bytes = DataType.U8.allocate(all.bytes());
+    }
+
+    /** Allocated on first use, so that a plan which is then refused for its size has taken no memory. */
+    private ByteBuffer bytes() {
+        if (buffer == null) {
+            buffer = DataType.U8.allocate(all.bytes());
+        }
+        return buffer;
     }
 
     public void set(Scalar scalar, double value) {
-        bytes.putDouble(8 * scalar.ordinal(), value);
+        bytes().putDouble(8 * scalar.ordinal(), value);
     }
 
     /** Sets the learning rate of the weights with that {@link UpdateRule#clock}. */
     public void setRate(int clock, double rate) {
-        bytes.putDouble(8 * placeOfRate(clock), rate);
+        bytes().putDouble(8 * placeOfRate(clock), rate);
     }
 
     public Expr rate(int clock) {
@@ -83,13 +98,13 @@ public final class StepInputs {
 
     /** Sets one of {@link GatherStep}'s fields for a slot. */
     public void pick(int slot, int field, int value) {
-        bytes.putInt(HEAD_BYTES + 4 * (slot * GatherStep.PICK_FIELDS + field), value);
+        bytes().putInt(HEAD_BYTES + 4 * (slot * GatherStep.PICK_FIELDS + field), value);
     }
 
     /** Picks {@code count} rows in order, and pads the rest. */
     public void pickRange(int firstRow, int count) {
         for (int slot = 0; slot < slots; slot++) {
-            bytes.putInt(tail() + 4 * slot, count - slot);
+            bytes().putInt(tail() + 4 * slot, count - slot);
             pick(slot, GatherStep.ROW, slot < count ? firstRow + slot : -1);
         }
     }
@@ -99,13 +114,13 @@ public final class StepInputs {
         int pickBytes = 4 * GatherStep.PICK_FIELDS;
         for (int slot = each; slot < slots; slot++) {
             TestTimeAugmentation.Look look = looks.get(slot / each);
-            bytes.put(HEAD_BYTES + slot * pickBytes, bytes, HEAD_BYTES + slot % each * pickBytes, pickBytes);
-            bytes.putInt(tail() + 4 * slot, bytes.getInt(tail() + 4 * (slot % each)));
+            bytes().put(HEAD_BYTES + slot * pickBytes, bytes(), HEAD_BYTES + slot % each * pickBytes, pickBytes);
+            bytes().putInt(tail() + 4 * slot, bytes().getInt(tail() + 4 * (slot % each)));
             pick(slot, GatherStep.SHIFT_Y, look.shift());
             pick(slot, GatherStep.SHIFT_X, look.shift());
             pick(slot, GatherStep.FLIP, look.mirrored() ? 1 : 0);
         }
-        workspace.write(all, bytes);
+        workspace.write(all, bytes());
     }
 
     public Expr load(Scalar scalar) {

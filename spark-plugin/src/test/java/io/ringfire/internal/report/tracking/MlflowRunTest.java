@@ -92,17 +92,20 @@ class MlflowRunTest {
         return steps;
     }
 
-    @Test void onceTheFitHasEndedABusyServerIsAskedAgain() {
- AtomicInteger refusals = new AtomicInteger(2);
- server.script = request -> request.path().endsWith("log-batch") && refusals.getAndDecrement() > 0 ? new FakeMlflow.Answer(429, "slow down") : null;
- Tracker tracker = new Tracker(sink(Map.of()));
- tracker.onOpen(() -> after(3, RunRecord.State.FAILED, "2"));
- tracker.onFailure("fit", new IllegalStateException());
- assertThat(steps()).containsExactly(1L, 2L, 3L);
- assertThat(server.bodies("runs/update")).hasSize(1);
-}
+    @Test
+    void onceTheFitHasEndedABusyServerIsAskedAgain() {
+        AtomicInteger refusals = new AtomicInteger(2);
+        server.script = request -> request.path().endsWith("log-batch") && refusals.getAndDecrement() > 0
+                ? new FakeMlflow.Answer(429, "slow down")
+                : null;
+        Tracker tracker = new Tracker(sink(Map.of()));
+        tracker.onOpen(() -> after(3, RunRecord.State.FAILED, "2"));
+        tracker.onFailure("fit", new IllegalStateException());
+        assertThat(steps()).containsExactly(1L, 2L, 3L);
+        assertThat(server.bodies("runs/update")).hasSize(1);
+    }
 
-@Test
+    @Test
     void afterEarlyStoppingTheLastFiguresAreThoseOfTheKeptEpoch() {
         List<EpochResult> epochs = IntStream.rangeClosed(1, 3)
                 .mapToObj(epoch -> new EpochResult(
