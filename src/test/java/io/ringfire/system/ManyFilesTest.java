@@ -2,6 +2,7 @@ package io.ringfire.system;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.ringfire.internal.cli.Main;
 import io.ringfire.internal.datasets.Column;
 import io.ringfire.internal.datasets.ElementType;
 import io.ringfire.internal.datasets.Manifest;
@@ -13,9 +14,8 @@ import io.ringfire.internal.datasets.RowHash;
 import io.ringfire.internal.datasets.RowLayout;
 import io.ringfire.internal.datasets.Split;
 import io.ringfire.nn.Networks;
-import io.ringfire.spark.NetworkClassificationModel;
-import io.ringfire.spark.NetworkClassifier;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,10 +23,9 @@ import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -57,57 +56,82 @@ class ManyFilesTest {
                 summaries.add(writer.finish());
             }
         });
-        Manifest.builder(LAYOUT).split(Split.TRAIN, summaries).write(conf, path);
+        Manifest.builder(LAYOUT)
+                .classNames(IntStream.range(0, 10).mapToObj(String::valueOf).toList())
+                .split(Split.TRAIN, summaries)
+                .write(conf, path);
     }
 
-    private static SparkSession session(String dataMemory) {
-        return Sessions.builder("local[1]")
-                .config("spark.hadoop.fs.slow.impl", SlowFileSystem.class.getName())
-                .config("spark.ringfire.dataMemory", dataMemory)
-                .getOrCreate();
+    /** The arguments of a command that streams from the folder in place. */
+    private static String[] training(Path folder, String dataMemory, int batch, int epochs) throws IOException {
+        Path network = Files.writeString(
+                folder.resolveSibling("net.json"), Networks.mlp(4).toJson());
+        return Stream.of(
+                        "train",
+                        "--data",
+                        "slow:" + folder,
+                        "--model",
+                        network,
+                        "--device",
+                        "cpu",
+                        "--learning-rate",
+                        1e-4,
+                        "--batch-size",
+                        batch,
+                        "--epochs",
+                        epochs,
+                        "--conf",
+                        "spark.ringfire.dataMemory=" + dataMemory,
+                        "--conf",
+                        "spark.hadoop.fs.slow.impl=" + SlowFileSystem.class.getName())
+                .map(String::valueOf)
+                .toArray(String[]::new);
     }
 
-    private static NetworkClassificationModel fit(SparkSession spark, Path folder, int batch, int epochs) {
-        SlowFileSystem.OPENS.set(0);
-        return new NetworkClassifier()
-                .setNetwork(Networks.mlp(4))
-                .setFeaturesCol("image")
-                .setDevice("cpu")
-                .setLearningRate(1e-4)
-                .setBatchSize(batch)
-                .setMaxIter(epochs)
-                .fit(spark.read().format("ringfire").load("slow:" + folder));
+    /** Runs a command, and then prints how often it opened a partition. */
+    public static final class Counting {
+        private Counting() {}
+
+        public static void main(String[] arguments) {
+            int status = Main.execute(arguments);
+            System.out.println(SlowFileSystem.OPENS);
+            System.exit(status);
+        }
     }
 
     @Test
-    void opensAreInProportionToTheFiles(@TempDir Path folder) throws IOException {
+    void opensAreInProportionToTheFiles(@TempDir Path scratch) throws Exception {
+        Path folder = scratch.resolve("folder");
         writeFolder(folder, 3000, 150);
-        try (SparkSession spark = session("2m")) {
-            Log log = Log.fromNow();
-            fit(spark, folder, 128, 2);
-            assertThat(log.text()).contains("so they are streamed");
-            assertThat(SlowFileSystem.OPENS.get()).isBetween(150, 3 * 150);
-        }
+        Command.Result result = Command.java(
+                        List.of(Build.QUICK_START, ClassArchive.options()),
+                        Counting.class,
+                        List.of(training(folder, "2m", 128, 2)))
+                .run();
+        assertThat(result.json().asInt()).isBetween(150, 3 * 150);
+        assertThat(result.err()).contains("so they are streamed");
     }
 
-    /** Takes an empty folder. The first round warms the JVM. */
-    public static void main(String[] arguments) {
+    /** Takes an empty folder. It times whole commands, and the first round warms the JVM. */
+    public static void main(String[] arguments) throws IOException {
         int rows = 128_000;
-        int epochs = 2;
+        int epochs = 3;
         List<Integer> counts = List.of(64, 640);
         counts.forEach(files -> writeFolder(Path.of(arguments[0], "files" + files), rows, files));
         SlowFileSystem.delayMillis = 20;
-        try (SparkSession spark = session("128m")) {
-            for (int round = 0; round < 3; round++) {
-                for (int files : counts) {
-                    double seconds = DoubleStream.of(fit(spark, Path.of(arguments[0], "files" + files), 256, epochs)
-                                    .history("seconds"))
-                            .sum();
-                    System.out.printf(
-                            "{\"round\": %d, \"files\": %d, \"opens\": %d, \"rows_per_s\": %.0f}%n",
-                            round, files, SlowFileSystem.OPENS.get(), epochs * rows / seconds);
+        for (int round = 0; round < 2; round++) {
+            for (int files : counts) {
+                SlowFileSystem.OPENS.set(0);
+                long begin = System.nanoTime();
+                if (Main.execute(training(Path.of(arguments[0], "files" + files), "128m", 256, epochs)) != 0) {
+                    System.exit(1);
                 }
+                double seconds = (System.nanoTime() - begin) / 1e9;
+                System.out.printf(
+                        "{\"round\": %d, \"files\": %d, \"opens\": %s, \"rows_per_s\": %.0f}%n",
+                        round, files, SlowFileSystem.OPENS, epochs * rows / seconds);
             }
         }
+        System.exit(0);
     }
 }

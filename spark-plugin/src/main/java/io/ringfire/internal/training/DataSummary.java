@@ -37,7 +37,7 @@ import org.slf4j.LoggerFactory;
 final class DataSummary {
     private static final Logger LOG = LoggerFactory.getLogger(DataSummary.class);
     private static final int CLASSES_SHOWN = 20;
-    private static final int READERS = 16;
+    private static final int READERS = 32;
     private static final int LABELS_PER_READ = 1 << 16;
     /** The share of batch norm's running statistics that may still be their initial value, or stem from an earlier epoch. */
     private static final double STALE_SHARE = 0.01;

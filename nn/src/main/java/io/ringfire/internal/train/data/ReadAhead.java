@@ -25,7 +25,7 @@ public final class ReadAhead implements AutoCloseable {
     public static final int FEWEST_BATCHES = 2;
 
     /** Reads at once. Remote storage spends most of a read waiting. */
-    private static final int READERS = 16;
+    private static final int READERS = 32;
 
     private static final long POLL_MILLIS = 100;
     private static final Duration END_WAIT = Duration.ofSeconds(2);
