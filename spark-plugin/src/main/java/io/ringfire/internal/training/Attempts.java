@@ -12,6 +12,7 @@ import io.ringfire.internal.cluster.RankFigures;
 import io.ringfire.internal.cluster.TooFewSlotsException;
 import io.ringfire.internal.cluster.WorkerLostException;
 import io.ringfire.internal.common.BadInputException;
+import io.ringfire.internal.common.Resources;
 import io.ringfire.internal.compat.JobLabel;
 import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.compat.SparkInternals;
@@ -72,6 +73,12 @@ final class Attempts {
     }
 
     Outcome launch(Weights initial) {
+        try (Resources cleanUp = new Resources()) {
+            return retrying(initial, cleanUp);
+        }
+    }
+
+    private Outcome retrying(Weights initial, Resources cleanUp) {
         int retries = settings.get(Settings.MAX_RETRIES);
         WorkerLostException loss = null;
         for (int attempt = 0; ; attempt++) {
@@ -88,13 +95,12 @@ final class Attempts {
                     steps,
                     run.spec().epochs());
             try {
-                Outcome outcome = attemptWithSlots(attempt, start, loss);
-                if (loss != null && checkpoints != null) {
-                    // A writer that was only frozen may have gone on for a moment.
-                    checkpoints.removeUnfinished();
-                }
-                return outcome;
+                return attemptWithSlots(attempt, start, loss);
             } catch (WorkerLostException e) {
+                if (checkpoints != null && ownsCheckpoints) {
+                    // At the very end, since a writer that was only frozen may go on for a moment.
+                    cleanUp.own(checkpoints::removeUnfinished);
+                }
                 if (attempt == retries) {
                     throw new JobFailedException(
                             e.getMessage()
