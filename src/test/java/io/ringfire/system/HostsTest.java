@@ -185,6 +185,8 @@ class HostsTest {
                             "spark.ringfire.ports=21000-21009",
                             "--conf",
                             "spark.ringfire.timeout=8s",
+                            "--conf",
+                            "spark.ringfire.maxRetries=1",
                             Build.JAR,
                             training,
                             "--out",

@@ -131,12 +131,13 @@ public final class Cluster {
         if (slots < workers) {
             throw new TooFewSlotsException(
                     String.format(
-                            Locale.ROOT,
-                            "After %d s the executors have %d task slots, and %d workers need as many at once. Use fewer workers, add executors, or raise %s.",
-                            limit.toSeconds(),
-                            slots,
-                            workers,
-                            Settings.LAUNCH_TIMEOUT.key()),
+                                    Locale.ROOT,
+                                    "After %d s the executors have %d task slots, and %d workers need as many at once. Use fewer workers, add executors, or raise %s.",
+                                    limit.toSeconds(),
+                                    slots,
+                                    workers,
+                                    Settings.LAUNCH_TIMEOUT.key())
+                            + SparkInternals.lastLoss(context),
                     slots);
         }
     }

@@ -7,7 +7,10 @@ import io.ringfire.internal.train.run.FaultyRankException;
 import io.ringfire.internal.train.run.NonFiniteException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.net.SocketException;
+import java.util.Objects;
 import java.util.concurrent.CancellationException;
+import java.util.stream.Stream;
 
 /**
  * Why a rank stopped.
@@ -31,7 +34,13 @@ record Failure(Kind kind, int suspect, String message, String trace) {
 
     static Failure of(Throwable thrown, int rank) {
         String message = String.valueOf(thrown.getMessage());
-        if (SparkInternals.isBadInput(thrown)) {
+        if (!(thrown instanceof RingException)
+                && !Thread.currentThread().isInterrupted()
+                && Stream.iterate(thrown, Objects::nonNull, Throwable::getCause)
+                        .limit(20)
+                        .anyMatch(cause -> cause instanceof SocketException)) {
+            return new Failure(Kind.CONNECTION, -1, message, "");
+        } else if (SparkInternals.isBadInput(thrown)) {
             return new Failure(Kind.BAD_INPUT, rank, message, "");
         } else if (thrown instanceof NonFiniteException e) {
             return new Failure(Kind.NON_FINITE, e.rank(), message, "");

@@ -105,7 +105,7 @@ final class FailureAnalyzer {
                 null);
     }
 
-    static boolean isConnecting(RankStatus rank) {
+    private static boolean isConnecting(RankStatus rank) {
         return rank.beat().phase() == RankControl.Phase.CONNECTING;
     }
 

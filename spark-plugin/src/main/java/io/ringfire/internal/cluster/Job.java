@@ -197,14 +197,15 @@ public final class Job {
                                 .formatted(workers, ports)
                         : "ranks %s have not reached the driver; %s".formatted(absent, ports);
         String message = String.format(
-                Locale.ROOT,
-                "After %.0f s %s. To wait longer, raise %s.",
-                seconds,
-                cause,
-                Settings.LAUNCH_TIMEOUT.key());
+                        Locale.ROOT,
+                        "After %.0f s %s. To wait longer, raise %s.",
+                        seconds,
+                        cause,
+                        Settings.LAUNCH_TIMEOUT.key())
+                + SparkInternals.lastLoss(spark.sparkContext());
         return gathers || ranks.isEmpty()
                 ? new TooFewSlotsException(message, ranks.size())
-                : new JobFailedException(message, null);
+                : new WorkerLostException(message, null, null);
     }
 
     /** Lets every rank report, since the first to fail is often not the cause. */
@@ -232,10 +233,17 @@ public final class Job {
             }
         }
         if (reporter.isEmpty() || (kind == Failure.Kind.ABORTED && sparkFailure != null)) {
-            return new JobFailedException(FailureAnalyzer.STOPPED + sparkSays, sparkFailure);
+            String report = FailureAnalyzer.STOPPED + sparkSays;
+            // A task that fails before it has reached the driver has most likely lost its link.
+            return !started
+                            && ranks.size() < workers
+                            && !spark.sparkContext().isLocal()
+                            && !spark.sparkContext().isStopped()
+                    ? new WorkerLostException(report, null, sparkFailure)
+                    : new JobFailedException(report, sparkFailure);
         }
         String message = FailureAnalyzer.explain(ranks, reporter.get());
-        if (kind == Failure.Kind.CONNECTION && !FailureAnalyzer.isConnecting(reporter.get())) {
+        if (kind == Failure.Kind.CONNECTION) {
             return new WorkerLostException(message, null, null);
         }
         return kind == Failure.Kind.BAD_INPUT ? new BadInputException(message) : new JobFailedException(message, null);

@@ -7,6 +7,7 @@ import io.ringfire.internal.weights.ByteSource;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.net.SocketException;
 import java.net.URI;
 import java.util.Arrays;
 import java.util.Objects;
@@ -71,7 +72,10 @@ public final class DriverFileSystem extends FileSystem {
             if (e instanceof InterruptedException) {
                 throw Threads.unchecked(e, "the driver's files were in use");
             }
-            throw new IOException("the driver does not answer: " + Objects.requireNonNullElse(e.getCause(), e), e);
+            SocketException lost =
+                    new SocketException("the driver does not answer: " + Objects.requireNonNullElse(e.getCause(), e));
+            lost.initCause(e);
+            throw lost;
         }
     }
 

@@ -9,6 +9,7 @@ import io.ringfire.internal.ring.TransportSettings;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -28,7 +29,9 @@ import org.apache.spark.resource.ResourceProfileBuilder;
 import org.apache.spark.resource.ResourceProfileManager;
 import org.apache.spark.resource.TaskResourceRequests;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.status.ExecutorSummaryWrapper;
 import org.apache.spark.util.SerializableConfiguration;
+import org.apache.spark.util.kvstore.KVStoreIterator;
 import org.jspecify.annotations.Nullable;
 
 /** What Ringfire needs from beyond Spark's stable API, on Spark 3.5 and 4 alike. */
@@ -164,5 +167,21 @@ public final class SparkInternals {
     /** Whether the user must mend something, so that trying again cannot help. */
     public static boolean isBadInput(Throwable failure) {
         return failure instanceof BadInputException || failure instanceof DataException;
+    }
+
+    /** A sentence on the executor that Spark lost last, with a space before it; or nothing. */
+    public static String lastLoss(SparkContext context) {
+        try (KVStoreIterator<ExecutorSummaryWrapper> executors =
+                context.statusStore().store().view(ExecutorSummaryWrapper.class).closeableIterator()) {
+            return executors.next(Short.MAX_VALUE).stream()
+                    .map(ExecutorSummaryWrapper::info)
+                    .filter(executor -> executor.removeTime().isDefined())
+                    .max(Comparator.comparing(executor -> executor.removeTime().get()))
+                    .map(executor -> " The last executor that Spark lost was " + executor.id() + ", on "
+                            + executor.hostPort() + ".")
+                    .orElse("");
+        } catch (Exception storeHasClosed) {
+            return "";
+        }
     }
 }
