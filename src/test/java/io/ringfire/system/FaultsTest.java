@@ -300,15 +300,7 @@ class FaultsTest {
                 () -> classifier().setCheckpointDir("faulty:" + scratch).setRunId("run");
         Files.createFile(scratch.resolve("full"));
         assertThat(Samples.weights(fit(run.get()), scratch)).isEqualTo(undisturbed);
-        File[] executors = Build.SPARK_HOME
-                .resolve("work/" + spark.sparkContext().applicationId())
-                .toFile()
-                .listFiles();
-        assertThat(executors)
-                .anySatisfy(folder -> assertThat(new File(folder, "stderr"))
-                        .content()
-                        .contains("is full, so only the newest checkpoint is kept"));
-        assertThat(log.text()).doesNotContain("A checkpoint could not be written");
+        assertThat(log.text()).contains("is full, so only the newest checkpoint is kept").doesNotContain("A checkpoint could not be written");
         List<String> kept =
                 Stream.of(scratch.resolve("run").toFile().list()).sorted().toList();
         assertThat(kept).hasSize(3).startsWith("run.json").endsWith("step-000000030");

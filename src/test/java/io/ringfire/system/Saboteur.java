@@ -1,4 +1,6 @@
 package io.ringfire.system;
+import java.io.File;
+import java.util.stream.Stream;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -105,8 +107,20 @@ public final class Saboteur implements RankHook {
                     fault == Fault.EXTRA ? ExchangeStep.Channel.STATISTICS : ExchangeStep.Channel.CONTROL;
             ring.allReduce(channel, DataType.F64.encode(1), DataType.F64, "one too many");
         } else if (fault == Fault.KILL && ring.size() == 1 && strikes()) {
-            signal("KILL", ProcessHandle.current().pid());
+            die();
         }
+    }
+
+    /** Checkpoints are written in the background, so a run that keeps them gets time to finish its first. */
+    private void die() {
+        try {
+            Await.until("a checkpoint is whole", Duration.ofSeconds(30), () -> Stream.of(scratch.toFile().listFiles())
+                    .filter(run -> new File(run, "run.json").exists())
+                    .allMatch(run -> Stream.of(run.list()).anyMatch(name -> name.startsWith("step-"))));
+        } catch (Exception e) {
+            throw new IllegalStateException(e);
+        }
+        signal("KILL", ProcessHandle.current().pid());
     }
 
     /** True once; it leaves the time and the process id for the test. */
@@ -174,7 +188,7 @@ public final class Saboteur implements RankHook {
             public void allReduce(
                     ExchangeStep.Channel channel, ByteBuffer values, DataType type, String label, int stride) {
                 if (armed && channel == ExchangeStep.Channel.BUCKETS && fault == Fault.KILL && strikes()) {
-                    signal("KILL", ProcessHandle.current().pid());
+                    die();
                 }
                 if (armed && channel == ExchangeStep.Channel.BUCKETS && fault == Fault.LISTEN && strikes()) {
                     byte[] plain = new byte[values.remaining()];
@@ -187,7 +201,7 @@ public final class Saboteur implements RankHook {
             @Override
             public void exchange(Message sent, Message received) {
                 if (armed && fault == Fault.KILL && strikes()) {
-                    signal("KILL", ProcessHandle.current().pid());
+                    die();
                 }
                 ring.exchange(sent, received);
             }

@@ -96,7 +96,7 @@ final class RunFolder {
     }
 
     void finish(Fit.Result result) {
-        Checkpoints.makingRoom(checkpoints, () -> {
+        Checkpoints.makingRoom(checkpoints, text -> Console.say("Warning: " + text), () -> {
             result.model().write(folder);
             writeMetrics(result.progress().epochs());
         });

@@ -1,4 +1,5 @@
 package io.ringfire.internal.model;
+import java.util.function.Consumer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -74,14 +75,14 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
 
     /** Whether Ringfire has written to the folder. */
     public static boolean isOurs(Folder folder) {
-        return folder.isFolder()
-                && ((folder.has(RUN_FILE)
-                                && (runText(folder).isEmpty() || runText(folder).contains(RUN_FORMAT)))
+        return folder.isFolder() && ((folder.has(RUN_FILE) && isRun(runText(folder)))
                         || newestFirst(folder).stream()
                                 .anyMatch(name -> folder.child(name).has(INDEX_FILE)));
     }
 
-    /** The names in the folder that checkpoints use. All others are the user's. */
+    private static boolean isRun(String text) { return text.isEmpty() || text.contains(RUN_FORMAT); }
+
+/** The names in the folder that checkpoints use. All others are the user's. */
     public static List<String> reservedNames(Folder folder) {
         return folder.names().stream()
                 .filter(name -> name.equals(RUN_FILE) || name.matches(STEP_FOLDER) || name.startsWith(UNFINISHED))
@@ -89,7 +90,7 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
     }
 
     /** Runs a write. If the disk is full, it removes all checkpoints but the newest whole one, and tries once more. */
-    public static void makingRoom(Folder folder, Runnable write) {
+    public static void makingRoom(Folder folder, Consumer<String> warn, Runnable write) {
         try {
             write.run();
         } catch (UncheckedIOException | DataException e) {
@@ -101,7 +102,7 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
             if (spare.isEmpty()) {
                 throw e;
             }
-            LOG.warn("The disk of {} is full, so only the newest checkpoint is kept", folder);
+            warn.accept("The disk of " + folder + " is full, so only the newest checkpoint is kept");
             spare.forEach(name -> folder.child(name).delete());
             write.run();
         }
@@ -119,8 +120,7 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
     }
 
     /** Adds a checkpoint, and only then removes old ones. {@code onProgress} runs as bytes go out. */
-    public void write(ModelSpec spec, Snapshot snapshot, Runnable onProgress) {
-        makingRoom(folder, () -> add(spec, snapshot, onProgress));
+    public void write(ModelSpec spec, Snapshot snapshot, Runnable onProgress, Consumer<String> warn) { makingRoom(folder, warn, () -> add(spec, snapshot, onProgress));
     }
 
     private void add(ModelSpec spec, Snapshot snapshot, Runnable onProgress) {

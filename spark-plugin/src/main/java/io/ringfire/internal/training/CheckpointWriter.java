@@ -79,7 +79,7 @@ final class CheckpointWriter implements AutoCloseable {
             try (SnapshotCopy copy = next) {
                 Snapshot snapshot = copy.snapshot();
                 snapshot.weights().requireFit(model.graph(), "its state");
-                checkpoints.write(model, snapshot, session::advancedAside);
+                checkpoints.write(model, snapshot, session::advancedAside, session::warn);
             } catch (CancellationException stopped) {
                 // The rank is stopping, and the unfinished files have been removed.
             } catch (RuntimeException | OutOfMemoryError e) {
