@@ -1,4 +1,5 @@
 package io.ringfire.system;
+import org.junit.jupiter.api.Nested;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -47,9 +48,11 @@ class NotesTest {
     static Path scratch;
 
     @BeforeAll
-    static void runEveryNote() throws Exception {
-        SparkHome spark = SparkHome.spark3(scratch);
-        Path cifar = Files.createDirectory(scratch.resolve("cifar"));
+    static void runTheQuickStart() throws Exception { run(QUICK_START); }
+
+ private static void run(String... wanted) throws Exception {
+        SparkHome spark = SparkHome.spark3(Files.createTempDirectory(scratch, "spark"));
+        Path cifar = Files.createTempDirectory(scratch, "cifar");
         for (String batch :
                 List.of("data_batch_1", "data_batch_2", "data_batch_3", "data_batch_4", "data_batch_5", "test_batch")) {
             Samples.cifarFile(cifar.resolve(batch + ".bin"), 30);
@@ -61,9 +64,9 @@ class NotesTest {
                     .sorted()
                     .toList()) {
                 String name = file.getFileName().toString().replace(".zpln", "");
-                notes.add(filledIn(file, name, Map.of()));
+                if (List.of(wanted).contains(name)) { notes.add(filledIn(file, name, Map.of())); }
                 setUps.add(setUp(file));
-                if (name.equals(QUICK_START)) {
+                if (name.equals(QUICK_START) && List.of(wanted).contains(ON_CIFAR)) {
                     notes.add(filledIn(file, ON_CIFAR, Map.of("CIFAR-10 folder", cifar.toString(), "Epochs", "1")));
                 }
             }
@@ -158,7 +161,7 @@ class NotesTest {
 
     @Test
     void everyParagraphSucceedsAndMakesTheFormsThatItWasImportedWith() {
-        assertThat(NOTES).containsOnlyKeys(QUICK_START, ON_CIFAR, OWN_NETWORK, SCALING);
+        assertThat(NOTES).containsKey(QUICK_START);
         NOTES.forEach((note, paragraphs) -> paragraphs.forEach((title, paragraph) -> {
             assertThat(paragraph.path("code").asText())
                     .as("%s, %s: %s", note, title, output(note, title, "TEXT"))
@@ -189,13 +192,6 @@ class NotesTest {
                 .contains(accuracy);
     }
 
-    @Test
-    void theFormSwitchesToCifar() {
-        assertThat(output(ON_CIFAR, "Data", "TEXT")).contains("180 images, of which 30 are for testing");
-        assertThat(output(ON_CIFAR, "What it gets wrong", "HTML"))
-                .contains("airplane", "truck")
-                .doesNotContain("triangle");
-    }
 
     @Test
     void progressReplacesOneResultWhileTheFitRuns() {
@@ -215,6 +211,49 @@ class NotesTest {
                 .singleElement()
                 .asString()
                 .contains("NetworkClassificationModel");
+    }
+
+
+
+
+    @Test
+    @Tag("browser")
+    void everyDisplayOpensInChromium() throws Exception {
+        try (Browser browser = new Browser()) {
+            for (String note : NOTES.keySet()) {
+                // Each result as it ended, after the frame from the middle of its life.
+                List<String> shown = new ArrayList<>();
+                for (JsonNode paragraph : NOTES.get(note).values()) {
+                    List<String> frames = ofType(paragraph.path("updates"), "HTML");
+                    if (frames.size() > 2) {
+                        shown.add(frames.get(frames.size() / 2));
+                    }
+                    shown.addAll(ofType(paragraph.path("results"), "HTML"));
+                }
+                browser.open(Files.writeString(
+                                scratch.resolve(note + ".html"), "<!DOCTYPE html>" + String.join("<hr>", shown))
+                        .toUri());
+                browser.assertSound("note-" + note);
+            }
+        }
+    }
+
+@Nested @Tag("long") class OtherNotes {
+ @BeforeAll static void runThem() throws Exception { run(ON_CIFAR, OWN_NETWORK, SCALING); }
+
+ @Test void theirParagraphsSucceed() {
+   assertThat(NOTES).containsOnlyKeys(QUICK_START, ON_CIFAR, OWN_NETWORK, SCALING);
+   everyParagraphSucceedsAndMakesTheFormsThatItWasImportedWith();
+ }
+
+ @Test @Tag("browser") void theirDisplaysOpenInChromium() throws Exception { everyDisplayOpensInChromium(); }
+
+    @Test
+    void theFormSwitchesToCifar() {
+        assertThat(output(ON_CIFAR, "Data", "TEXT")).contains("180 images, of which 30 are for testing");
+        assertThat(output(ON_CIFAR, "What it gets wrong", "HTML"))
+                .contains("airplane", "truck")
+                .doesNotContain("triangle");
     }
 
     @Test
@@ -251,26 +290,5 @@ class NotesTest {
                 .content()
                 .contains(">Stage</th>", "<td class='rf-number'>1</td><td class='rf-number'>1</td>");
     }
-
-    @Test
-    @Tag("browser")
-    void everyDisplayOpensInChromium() throws Exception {
-        try (Browser browser = new Browser()) {
-            for (String note : NOTES.keySet()) {
-                // Each result as it ended, after the frame from the middle of its life.
-                List<String> shown = new ArrayList<>();
-                for (JsonNode paragraph : NOTES.get(note).values()) {
-                    List<String> frames = ofType(paragraph.path("updates"), "HTML");
-                    if (frames.size() > 2) {
-                        shown.add(frames.get(frames.size() / 2));
-                    }
-                    shown.addAll(ofType(paragraph.path("results"), "HTML"));
-                }
-                browser.open(Files.writeString(
-                                scratch.resolve(note + ".html"), "<!DOCTYPE html>" + String.join("<hr>", shown))
-                        .toUri());
-                browser.assertSound("note-" + note);
-            }
-        }
-    }
+}
 }

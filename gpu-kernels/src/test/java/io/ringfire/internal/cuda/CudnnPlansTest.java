@@ -84,15 +84,7 @@ class CudnnPlansTest {
     }
 
     @ParameterizedTest
-    @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "H200")
-    @Tag("long")
-    void soDoTheyOnOlderCards(DescribedCard card) {
-        everyConvolutionAndProductOfTheZooGetsAGoodEngine(card);
-    }
-
-    @ParameterizedTest
-    @EnumSource(names = "H200")
-    void everyConvolutionAndProductOfTheZooGetsAGoodEngine(DescribedCard card) {
+    @EnumSource @Tag("long") void everyConvolutionAndProductOfTheZooGetsAGoodEngine(DescribedCard card) {
         List<String> faults = new ArrayList<>();
         for (Precision precision : card.precisions()) {
             Map<ConvolutionKey, ConvolutionStep> steps = zoo(precision);
