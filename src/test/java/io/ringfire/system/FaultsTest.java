@@ -12,7 +12,6 @@ import io.ringfire.spark.NetworkClassificationModel;
 import io.ringfire.spark.NetworkClassifier;
 import io.ringfire.spark.TrainingException;
 import io.ringfire.system.Saboteur.Fault;
-import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -300,7 +299,9 @@ class FaultsTest {
                 () -> classifier().setCheckpointDir("faulty:" + scratch).setRunId("run");
         Files.createFile(scratch.resolve("full"));
         assertThat(Samples.weights(fit(run.get()), scratch)).isEqualTo(undisturbed);
-        assertThat(log.text()).contains("is full, so only the newest checkpoint is kept").doesNotContain("A checkpoint could not be written");
+        assertThat(log.text())
+                .contains("is full, so only the newest checkpoint is kept")
+                .doesNotContain("A checkpoint could not be written");
         List<String> kept =
                 Stream.of(scratch.resolve("run").toFile().list()).sorted().toList();
         assertThat(kept).hasSize(3).startsWith("run.json").endsWith("step-000000030");

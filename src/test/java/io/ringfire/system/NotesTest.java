@@ -1,5 +1,4 @@
 package io.ringfire.system;
-import org.junit.jupiter.api.Nested;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -26,6 +25,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -48,9 +48,11 @@ class NotesTest {
     static Path scratch;
 
     @BeforeAll
-    static void runTheQuickStart() throws Exception { run(QUICK_START); }
+    static void runTheQuickStart() throws Exception {
+        run(QUICK_START);
+    }
 
- private static void run(String... wanted) throws Exception {
+    private static void run(String... wanted) throws Exception {
         SparkHome spark = SparkHome.spark3(Files.createTempDirectory(scratch, "spark"));
         Path cifar = Files.createTempDirectory(scratch, "cifar");
         for (String batch :
@@ -64,7 +66,9 @@ class NotesTest {
                     .sorted()
                     .toList()) {
                 String name = file.getFileName().toString().replace(".zpln", "");
-                if (List.of(wanted).contains(name)) { notes.add(filledIn(file, name, Map.of())); }
+                if (List.of(wanted).contains(name)) {
+                    notes.add(filledIn(file, name, Map.of()));
+                }
                 setUps.add(setUp(file));
                 if (name.equals(QUICK_START) && List.of(wanted).contains(ON_CIFAR)) {
                     notes.add(filledIn(file, ON_CIFAR, Map.of("CIFAR-10 folder", cifar.toString(), "Epochs", "1")));
@@ -192,7 +196,6 @@ class NotesTest {
                 .contains(accuracy);
     }
 
-
     @Test
     void progressReplacesOneResultWhileTheFitRuns() {
         JsonNode paragraph = NOTES.get(QUICK_START).get("Train, and watch the loss fall");
@@ -212,9 +215,6 @@ class NotesTest {
                 .asString()
                 .contains("NetworkClassificationModel");
     }
-
-
-
 
     @Test
     @Tag("browser")
@@ -238,57 +238,70 @@ class NotesTest {
         }
     }
 
-@Nested @Tag("long") class OtherNotes {
- @BeforeAll static void runThem() throws Exception { run(ON_CIFAR, OWN_NETWORK, SCALING); }
+    @Nested
+    @Tag("long")
+    class OtherNotes {
+        @BeforeAll
+        static void runThem() throws Exception {
+            run(ON_CIFAR, OWN_NETWORK, SCALING);
+        }
 
- @Test void theirParagraphsSucceed() {
-   assertThat(NOTES).containsOnlyKeys(QUICK_START, ON_CIFAR, OWN_NETWORK, SCALING);
-   everyParagraphSucceedsAndMakesTheFormsThatItWasImportedWith();
- }
+        @Test
+        void theirParagraphsSucceed() {
+            assertThat(NOTES).containsOnlyKeys(QUICK_START, ON_CIFAR, OWN_NETWORK, SCALING);
+            everyParagraphSucceedsAndMakesTheFormsThatItWasImportedWith();
+        }
 
- @Test @Tag("browser") void theirDisplaysOpenInChromium() throws Exception { everyDisplayOpensInChromium(); }
+        @Test
+        @Tag("browser")
+        void theirDisplaysOpenInChromium() throws Exception {
+            everyDisplayOpensInChromium();
+        }
 
-    @Test
-    void theFormSwitchesToCifar() {
-        assertThat(output(ON_CIFAR, "Data", "TEXT")).contains("180 images, of which 30 are for testing");
-        assertThat(output(ON_CIFAR, "What it gets wrong", "HTML"))
-                .contains("airplane", "truck")
-                .doesNotContain("triangle");
+        @Test
+        void theFormSwitchesToCifar() {
+            assertThat(output(ON_CIFAR, "Data", "TEXT")).contains("180 images, of which 30 are for testing");
+            assertThat(output(ON_CIFAR, "What it gets wrong", "HTML"))
+                    .contains("airplane", "truck")
+                    .doesNotContain("triangle");
+        }
+
+        @Test
+        void aNetworkOfTheNotesOwnBlocksIsFineTunedToNewClasses() {
+            assertThat(output(OWN_NETWORK, "Build a network from blocks", "HTML"))
+                    .contains("body.2.branch");
+            assertThat(output(OWN_NETWORK, "Fine-tune it on the other three", "TEXT"))
+                    .contains("The classes are dots, horizontal_stripes, vertical_stripes");
+            String seen = output(OWN_NETWORK, "See how it does", "HTML");
+            assertThat(seen).contains("of which 392 are frozen");
+            assertThat(number(seen, "(\\d+)\\.\\d% of 300 rows are right")).isGreaterThan(80);
+            assertThat(output(OWN_NETWORK, "Take a layer's values as features", "TABLE")
+                            .lines()
+                            .skip(1))
+                    .hasSize(3)
+                    .allMatch(row -> row.split(",", -1).length == 24);
+        }
+
+        @Test
+        void theScalingNoteTrainsOnTwoWorkersAndResumesOnOne() {
+            assertThat(output(SCALING, "Train on several workers, with checkpoints", "HTML"))
+                    .contains("step 126 of 126", "2 workers");
+            assertThat(output(SCALING, "Where the time went", "TABLE").lines()).hasSize(3);
+            assertThat(output(SCALING, "Resume", "TEXT")).contains("went on at step 127");
+            assertThat(output(SCALING, "Resume", "HTML")).contains("step 252 of 252", "1 worker ");
+        }
+
+        @Test
+        void eachRankOfASplitNetworkShowsItsStage() {
+            String title = "Split one network over two workers";
+
+            assertThat(output(SCALING, title, "HTML")).contains(">finished</span>", "step 6 of 6");
+            assertThat(output(SCALING, title, "TABLE"))
+                    .startsWith("rank\tstage\t")
+                    .contains("\n0\t0\t", "\n1\t1\t");
+            assertThat(scratch.resolve(SCALING + "-results/two-stages.html"))
+                    .content()
+                    .contains(">Stage</th>", "<td class='rf-number'>1</td><td class='rf-number'>1</td>");
+        }
     }
-
-    @Test
-    void aNetworkOfTheNotesOwnBlocksIsFineTunedToNewClasses() {
-        assertThat(output(OWN_NETWORK, "Build a network from blocks", "HTML")).contains("body.2.branch");
-        assertThat(output(OWN_NETWORK, "Fine-tune it on the other three", "TEXT"))
-                .contains("The classes are dots, horizontal_stripes, vertical_stripes");
-        String seen = output(OWN_NETWORK, "See how it does", "HTML");
-        assertThat(seen).contains("of which 392 are frozen");
-        assertThat(number(seen, "(\\d+)\\.\\d% of 300 rows are right")).isGreaterThan(80);
-        assertThat(output(OWN_NETWORK, "Take a layer's values as features", "TABLE")
-                        .lines()
-                        .skip(1))
-                .hasSize(3)
-                .allMatch(row -> row.split(",", -1).length == 24);
-    }
-
-    @Test
-    void theScalingNoteTrainsOnTwoWorkersAndResumesOnOne() {
-        assertThat(output(SCALING, "Train on several workers, with checkpoints", "HTML"))
-                .contains("step 126 of 126", "2 workers");
-        assertThat(output(SCALING, "Where the time went", "TABLE").lines()).hasSize(3);
-        assertThat(output(SCALING, "Resume", "TEXT")).contains("went on at step 127");
-        assertThat(output(SCALING, "Resume", "HTML")).contains("step 252 of 252", "1 worker ");
-    }
-
-    @Test
-    void eachRankOfASplitNetworkShowsItsStage() {
-        String title = "Split one network over two workers";
-
-        assertThat(output(SCALING, title, "HTML")).contains(">finished</span>", "step 6 of 6");
-        assertThat(output(SCALING, title, "TABLE")).startsWith("rank\tstage\t").contains("\n0\t0\t", "\n1\t1\t");
-        assertThat(scratch.resolve(SCALING + "-results/two-stages.html"))
-                .content()
-                .contains(">Stage</th>", "<td class='rf-number'>1</td><td class='rf-number'>1</td>");
-    }
-}
 }

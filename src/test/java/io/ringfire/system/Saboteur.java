@@ -1,6 +1,4 @@
 package io.ringfire.system;
-import java.io.File;
-import java.util.stream.Stream;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -12,6 +10,7 @@ import io.ringfire.internal.ring.RpcException;
 import io.ringfire.internal.ring.TransportSettings;
 import io.ringfire.internal.train.run.Collectives;
 import io.ringfire.internal.train.run.RankControl;
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -25,6 +24,7 @@ import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.apache.arrow.flatbuf.Message;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
@@ -114,9 +114,12 @@ public final class Saboteur implements RankHook {
     /** Checkpoints are written in the background, so a run that keeps them gets time to finish its first. */
     private void die() {
         try {
-            Await.until("a checkpoint is whole", Duration.ofSeconds(30), () -> Stream.of(scratch.toFile().listFiles())
-                    .filter(run -> new File(run, "run.json").exists())
-                    .allMatch(run -> Stream.of(run.list()).anyMatch(name -> name.startsWith("step-"))));
+            Await.until(
+                    "a checkpoint is whole",
+                    Duration.ofSeconds(30),
+                    () -> Stream.of(scratch.toFile().listFiles())
+                            .filter(run -> new File(run, "run.json").exists())
+                            .allMatch(run -> Stream.of(run.list()).anyMatch(name -> name.startsWith("step-"))));
         } catch (Exception e) {
             throw new IllegalStateException(e);
         }

@@ -200,7 +200,8 @@ class UsualInputsTest {
     }
 
     @Test
-    @Tag("long") void accentsAreReadInAnAsciiLocale() throws Exception {
+    @Tag("long")
+    void accentsAreReadInAnAsciiLocale() throws Exception {
         Path birds = Marks.tree(at("birds"), "crow", "duck", "m\u00f6we");
         Path table = parquet(Marks.table(spark).drop("label"), "table/label=a").getParent();
         Files.move(

@@ -84,7 +84,9 @@ class CudnnPlansTest {
     }
 
     @ParameterizedTest
-    @EnumSource @Tag("long") void everyConvolutionAndProductOfTheZooGetsAGoodEngine(DescribedCard card) {
+    @EnumSource
+    @Tag("long")
+    void everyConvolutionAndProductOfTheZooGetsAGoodEngine(DescribedCard card) {
         List<String> faults = new ArrayList<>();
         for (Precision precision : card.precisions()) {
             Map<ConvolutionKey, ConvolutionStep> steps = zoo(precision);

@@ -1,5 +1,4 @@
 package io.ringfire.internal.model;
-import java.util.function.Consumer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -27,6 +26,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
 import org.slf4j.Logger;
@@ -75,14 +75,17 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
 
     /** Whether Ringfire has written to the folder. */
     public static boolean isOurs(Folder folder) {
-        return folder.isFolder() && ((folder.has(RUN_FILE) && isRun(runText(folder)))
+        return folder.isFolder()
+                && ((folder.has(RUN_FILE) && isRun(runText(folder)))
                         || newestFirst(folder).stream()
                                 .anyMatch(name -> folder.child(name).has(INDEX_FILE)));
     }
 
-    private static boolean isRun(String text) { return text.isEmpty() || text.contains(RUN_FORMAT); }
+    private static boolean isRun(String text) {
+        return text.isEmpty() || text.contains(RUN_FORMAT);
+    }
 
-/** The names in the folder that checkpoints use. All others are the user's. */
+    /** The names in the folder that checkpoints use. All others are the user's. */
     public static List<String> reservedNames(Folder folder) {
         return folder.names().stream()
                 .filter(name -> name.equals(RUN_FILE) || name.matches(STEP_FOLDER) || name.startsWith(UNFINISHED))
@@ -120,7 +123,8 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
     }
 
     /** Adds a checkpoint, and only then removes old ones. {@code onProgress} runs as bytes go out. */
-    public void write(ModelSpec spec, Snapshot snapshot, Runnable onProgress, Consumer<String> warn) { makingRoom(folder, warn, () -> add(spec, snapshot, onProgress));
+    public void write(ModelSpec spec, Snapshot snapshot, Runnable onProgress, Consumer<String> warn) {
+        makingRoom(folder, warn, () -> add(spec, snapshot, onProgress));
     }
 
     private void add(ModelSpec spec, Snapshot snapshot, Runnable onProgress) {

@@ -44,7 +44,7 @@ class CheckpointsTest {
 
     private Snapshot write(int steps) {
         Snapshot snapshot = experiment.exact(1, steps).end();
-        checkpoints("data").write(spec, snapshot, () -> {});
+        checkpoints("data").write(spec, snapshot, () -> {}, warning -> {});
         return snapshot;
     }
 
