@@ -46,6 +46,15 @@ def one_cycle(optimizer: optim.Optimizer) -> lr_scheduler.LRScheduler:
 
 
 @dataclass(frozen=True)
+class Task:
+    """Labels, and the loss and the accuracy of an output against them."""
+
+    labels: Callable[[], Tensor]
+    loss: Callable[[Tensor, Tensor], Tensor]
+    accuracy: Callable[[Tensor, Tensor], Tensor]
+
+
+@dataclass(frozen=True)
 class Method:
     """A way to train. `regression` is the loss against numbers; without one, labels are classes."""
 
@@ -55,6 +64,7 @@ class Method:
     regression: Callable[..., Tensor] | None = None
     weighted: bool = False
     frozen: tuple[str, ...] = ()
+    task: Task | None = None
 
 
 def grouped(kind: Callable[..., optim.Optimizer], net: Any) -> optim.Optimizer:
@@ -113,8 +123,8 @@ def spread(net: nn.Module) -> dict[str, Tensor]:
     return {name: torch.stack([(tensor**power).mean() for power in (1, 2, 4)]) for name, tensor in tensors.items()}
 
 
-def unsettle_batch_norms(net: nn.Module) -> None:
-    """Fresh batch norms are ones and zeros, which would hide a missing factor or term."""
+def unsettle_norms(net: nn.Module) -> None:
+    """Fresh norms are ones and zeros, which would hide a missing factor or term."""
     for layer in net.modules():
         if isinstance(layer, BATCH_NORMS):
             assert layer.running_mean is not None and layer.running_var is not None
@@ -125,6 +135,9 @@ def unsettle_batch_norms(net: nn.Module) -> None:
                 (layer.running_var, 0.5, 1.5),
             ]:
                 nn.init.uniform_(tensor, low, high)
+        elif isinstance(layer, nn.LayerNorm | nn.GroupNorm | nn.RMSNorm):
+            for tensor in layer.parameters():
+                tensor.data += torch.rand_like(tensor) - 0.5
     # Sixteen bottlenecks at full strength blow gradients up, until five steps amplify fp64's rounding beyond 1e-8.
     for block in net.modules():
         if isinstance(block, Bottleneck):
@@ -137,6 +150,8 @@ def judge(method: Method, output: Tensor, labels: Tensor, weights: Tensor) -> tu
     def mean(values: Tensor) -> Tensor:
         return (values.reshape(ROWS, -1).double().mean(1) * weights).sum() / weights.double().sum()
 
+    if method.task is not None:
+        return method.task.loss(output, labels), method.task.accuracy(output, labels)[None]
     if method.regression is None:
         hits = [mean((output.topk(k).indices == labels[:, None]).sum(1)) for k in (1, 3)]
         return mean(functional.cross_entropy(output, labels, label_smoothing=0.1, reduction="none")), torch.stack(hits)
@@ -151,10 +166,16 @@ def record(twin: Twin, method: Method, steps: int, with_end: bool = True) -> dic
     torch.manual_seed(1)
     net = twin.build()
     tensors = prefixed("fresh", spread(net))
-    unsettle_batch_norms(net)
+    unsettle_norms(net)
     inputs = {name: torch.randint(256, (ROWS, *shape), dtype=torch.uint8) for name, shape in twin.inputs.items()}
-    outputs = [layer for layer in net.modules() if isinstance(layer, nn.Linear)][-1].out_features
-    labels = torch.randint(outputs, (ROWS,)) if method.regression is None else 256 * torch.rand(ROWS, outputs)
+    if "tokens" in inputs:
+        length = inputs["tokens"].shape[1]
+        inputs["tokens"] = (1 + inputs["tokens"] % 39) * (torch.arange(length) <= torch.arange(ROWS)[:, None] % length)
+    if method.task is None:
+        outputs = [layer for layer in net.modules() if isinstance(layer, nn.Linear)][-1].out_features
+        labels = torch.randint(outputs, (ROWS,)) if method.regression is None else 256 * torch.rand(ROWS, outputs)
+    else:
+        labels = method.task.labels()
     weights = (4 * torch.rand(ROWS) - 1).relu() if method.weighted else torch.ones(ROWS)
     tensors |= {"labels": labels, **prefixed("input", inputs), **prefixed("start", net.state_dict())}
     tensors |= {"weights": weights} if method.weighted else {}
@@ -166,9 +187,10 @@ def record(twin: Twin, method: Method, steps: int, with_end: bool = True) -> dic
     schedule = method.schedule(optimizer)
     losses: list[Tensor] = []
     replace_dropout(net, DROPOUT_SEED, lambda: len(losses))
+    rows = [values.long() if name == "tokens" else standardised(values) for name, values in inputs.items()]
     for step in range(steps):
         optimizer.zero_grad()
-        loss, metrics = judge(method, net(*map(standardised, inputs.values())), labels, weights)
+        loss, metrics = judge(method, net(*rows), labels, weights)
         torch.autograd.backward(loss)
         losses.append(loss.detach())
         if step == 0:

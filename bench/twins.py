@@ -145,6 +145,32 @@ class RawNet(nn.Module):
         return logits
 
 
+class UNet(nn.Module):
+    def __init__(self, classes: int, width: int = 32) -> None:
+        super().__init__()
+
+        def twice(before: int, after: int) -> nn.Module:
+            convolutions = [nn.Conv2d(inputs, after, 3, padding=1, bias=False) for inputs in (before, after)]
+            return nn.Sequential(
+                *[layer for each in convolutions for layer in (each, nn.BatchNorm2d(after), nn.ReLU())]
+            )
+
+        self.down = nn.ModuleList(twice(width << level - 1 if level else 3, width << level) for level in range(5))
+        self.up = nn.ModuleList(nn.ConvTranspose2d(2 * width << i, width << i, 2, stride=2) for i in (3, 2, 1, 0))
+        self.merge = nn.ModuleList(twice(2 * width << i, width << i) for i in (3, 2, 1, 0))
+        self.head = nn.Conv2d(width, classes, 1)
+
+    def forward(self, image: Tensor) -> Tensor:
+        levels: list[Tensor] = []
+        for block in self.down:
+            levels.append(block(nn.functional.max_pool2d(levels[-1], 2) if levels else image))
+        for up, merge in zip(self.up, self.merge, strict=True):
+            below = up(levels.pop())
+            levels.append(merge(torch.cat([levels.pop(), below], 1)))
+        logits: Tensor = self.head(levels[0])
+        return logits
+
+
 def mlp(features: int, first: int, second: int) -> nn.Module:
     hidden = nn.Sequential(nn.Linear(features, first), nn.ReLU(), nn.Linear(first, second), nn.ReLU())
     return named(hidden=hidden, head=nn.Linear(second, CLASSES))

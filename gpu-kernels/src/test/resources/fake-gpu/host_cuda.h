@@ -26,7 +26,14 @@ inline unsigned __float_as_uint(float value) { return __builtin_bit_cast(unsigne
 #define MATH(name)                                               \
   inline float name##_of(float x) { return __builtin_##name##f(x); } \
   inline double name##_of(double x) { return __builtin_##name(x); }
-MATH(sqrt) MATH(exp) MATH(log) MATH(erfc) MATH(tanh)
+MATH(sqrt) MATH(exp) MATH(log) MATH(erfc) MATH(tanh) MATH(log1p) MATH(erf) MATH(sin) MATH(cos)
+inline float pow_of(float x, float y) { return __builtin_powf(x, y); }
+inline double pow_of(double x, double y) { return __builtin_pow(x, y); }
+#define log1p log1p_of
+#define erf erf_of
+#define sin sin_of
+#define cos cos_of
+#define pow pow_of
 #define sqrt sqrt_of
 #define exp exp_of
 #define log log_of

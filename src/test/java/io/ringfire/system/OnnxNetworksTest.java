@@ -32,9 +32,12 @@ import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.backend.Backend;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.cpu.CpuBackends;
+import io.ringfire.internal.graph.ClassSharesOp;
+import io.ringfire.internal.graph.Fn;
 import io.ringfire.internal.graph.Graph;
-import io.ringfire.internal.graph.Node;
+import io.ringfire.internal.graph.GraphJson;
 import io.ringfire.internal.graph.Op;
+import io.ringfire.internal.graph.PrimitiveGraph;
 import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.onnx.OnnxExport;
@@ -46,6 +49,7 @@ import io.ringfire.internal.weights.TensorData;
 import io.ringfire.internal.weights.TrainedNetwork;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Block;
+import io.ringfire.nn.Layers;
 import io.ringfire.nn.Network;
 import io.ringfire.nn.Networks;
 import io.ringfire.nn.Tensor;
@@ -54,6 +58,7 @@ import java.lang.reflect.RecordComponent;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -64,6 +69,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -132,6 +138,51 @@ class OnnxNetworksTest {
         onImage.accept("slice of columns", slice(2, 2, 5));
         onAll.accept("concatenated channels", (name, x) -> x.concatenate(name, 0, x.apply("a", tanh()), x));
         onBoth.accept("concatenation", (name, x) -> x.concatenate(name, 1, x.apply("a", slice(1, 2))));
+        onImage.accept("transposed convolution", Layers.convTranspose2d(3, 3, 2, 1));
+        onImage.accept(
+                "upsampling",
+                sequential(
+                        Layers.upsampleBilinear(2),
+                        Layers.zeroPad2d(1, 0, 2, 1),
+                        Layers.upsampleNearest(2),
+                        Layers.groupNorm(2)));
+        onImage.accept("head of a segmenter", Layers.conv2dToClasses());
+        onSequence.accept("lstm", Layers.lstm(5));
+        onSequence.accept(
+                "attention",
+                (name, x) -> x.apply("rms", Layers.rmsNorm(0.1))
+                        .apply(
+                                name,
+                                Layers.attention(6, 2)
+                                        .causal()
+                                        .mask(x.positions(0).reshape(-1)))
+                        .apply("norm", Layers.layerNorm()));
+        onSequence.accept(
+                "embedding", (name, x) -> x.lessThan(0).plus(x.positions(0)).apply(name, Layers.embedding(5, 3)));
+        onAll.accept(
+                "functions",
+                (name, x) -> x.sin()
+                        .times(x.cos())
+                        .erf()
+                        .softplus()
+                        .sqrt()
+                        .log()
+                        .exp()
+                        .pow(x.tanh())
+                        .where(x.lessThan(0.2), x.abs())
+                        .minimum(1.5)
+                        .dividedBy(3));
+        onBoth.accept(
+                "reductions",
+                (name, x) -> x.max(0).plus(x.sum(1)).minus(x.mean()).detach().logSoftmax(-1));
+        onSequence.accept(
+                "products",
+                (name, x) -> Tensor.parameter("row", 1, 1, 11)
+                        .concatenate(name, 0, x)
+                        .matmul(Tensor.parameter("matrix", 1, 11, 3))
+                        .permute(1, 0)
+                        .take(Tensor.constant(2, 0)));
+        onVector.accept("cross-entropy", (name, x) -> x.crossEntropy(Tensor.constant(2)));
         ops.put("add", image.add("op", Tensor.input("y", 4, 9, 7)));
         ops.put("subtract", Tensor.input("y", 1, 9, 7).subtract("op", image));
         ops.put("multiply", sequence.multiply("op", Tensor.input("y", 4, 1)));
@@ -171,6 +222,7 @@ class OnnxNetworksTest {
                 .output("value", value)
                 .share("twice")
                 .build()
+                .withClasses(3)
                 .withTestTimeAugmentation(op.startsWith("views"), op.startsWith("views") ? 2 : 0));
     }
 
@@ -232,7 +284,7 @@ class OnnxNetworksTest {
         }
         Files.write(
                 runtime.add(name, rows),
-                OnnxExport.classifier(trained).toModel(Map.of()).toBytes());
+                OnnxExport.classifier(trained, false).toModel(Map.of()).toBytes());
     }
 
     static Set<String> opNames() {
@@ -245,11 +297,18 @@ class OnnxNetworksTest {
 
     @Test
     void theCasesHaveEveryOpAndEveryKindOfIt() throws ReflectiveOperationException {
-        List<Op> used = OPS.keySet().stream()
-                .flatMap(name -> graphOf(name).nodes().stream())
-                .map(Node::op)
-                .toList();
-        for (Class<?> type : Op.class.getPermittedSubclasses()) {
+        List<Op> used = new ArrayList<>();
+        for (String name : OPS.keySet()) {
+            Graph graph = graphOf(name);
+            PrimitiveGraph primitives = new PrimitiveGraph(graph);
+            graph.nodes().forEach(node -> used.add(node.op()));
+            graph.nodes().forEach(node -> primitives.layer(node.name()).terms().forEach(term -> used.add(term.op())));
+        }
+        // No public method makes these.
+        List<Object> absent = List.of(ClassSharesOp.class, Fn.IS_FINITE, Fn.GELU_SLOPE);
+        for (Class<?> type : GraphJson.OPS.values().stream()
+                .filter(op -> !absent.contains(op))
+                .toList()) {
             List<Op> uses = used.stream().filter(type::isInstance).toList();
             assertThat(uses).as("the uses of %s", type).isNotEmpty();
             for (RecordComponent component : type.getRecordComponents()) {
@@ -260,7 +319,10 @@ class OnnxNetworksTest {
                     }
                     kinds.remove(null);
                     assertThat(kinds)
-                            .containsExactlyInAnyOrder(component.getType().getEnumConstants());
+                            .containsExactlyInAnyOrderElementsOf(
+                                    Stream.of(component.getType().getEnumConstants())
+                                            .filter(kind -> !absent.contains(kind))
+                                            .toList());
                 }
             }
         }
@@ -271,7 +333,9 @@ class OnnxNetworksTest {
     void anOpGivesTheReferencesValuesInItsShape(String name) {
         runtime.assertGives(name, "value", WANTED.get(name).get(1), 1e-5);
         assertThat(runtime.result(name).get("sizes").get("value").toString().replace(",", ", "))
-                .isEqualTo(OPS.get(name).shape().orElseThrow().toString());
+                .isEqualTo(graphOf(name)
+                        .shape(graphOf(name).outputs().get("value"))
+                        .toString());
     }
 
     @Test

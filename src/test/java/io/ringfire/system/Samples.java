@@ -104,6 +104,6 @@ final class Samples {
                         "\"inputs\":[\"flatten\"]",
                         "\"inputs\":[\"head\"]",
                         "layer 'hidden.0' reads 'head', which depends on it"),
-                Arguments.of("\"version\":1", "\"version\":2", "has format version 2"));
+                Arguments.of("\"version\":1", "\"version\":3", "has format version 3"));
     }
 }

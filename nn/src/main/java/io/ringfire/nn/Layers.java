@@ -1,22 +1,30 @@
 package io.ringfire.nn;
 
 import io.ringfire.internal.graph.ActivationOp;
+import io.ringfire.internal.graph.AttentionOp;
 import io.ringfire.internal.graph.BatchNormOp;
 import io.ringfire.internal.graph.Convolution1dOp;
 import io.ringfire.internal.graph.ConvolutionOp;
 import io.ringfire.internal.graph.DropoutOp;
+import io.ringfire.internal.graph.EmbeddingOp;
 import io.ringfire.internal.graph.FlattenOp;
 import io.ringfire.internal.graph.GlobalPoolOp;
+import io.ringfire.internal.graph.GroupNormOp;
 import io.ringfire.internal.graph.GruOp;
 import io.ringfire.internal.graph.L2NormalizeOp;
+import io.ringfire.internal.graph.LayerNormOp;
 import io.ringfire.internal.graph.LeakyReluOp;
 import io.ringfire.internal.graph.LinearOp;
+import io.ringfire.internal.graph.LstmOp;
 import io.ringfire.internal.graph.Op;
+import io.ringfire.internal.graph.PixelClassesOp;
 import io.ringfire.internal.graph.Pool1dOp;
 import io.ringfire.internal.graph.PoolOp;
 import io.ringfire.internal.graph.ReshapeOp;
 import io.ringfire.internal.graph.ScaleOp;
 import io.ringfire.internal.graph.SliceOp;
+import io.ringfire.internal.graph.TransposedConvolutionOp;
+import io.ringfire.internal.graph.UpsampleOp;
 import io.ringfire.internal.graph.Window;
 import java.util.Arrays;
 import java.util.List;
@@ -24,7 +32,7 @@ import java.util.function.BiFunction;
 
 /**
  * The layers. Each has the meaning, the weight names and the initialisation of PyTorch's. Images are [channels, height,
- * width], sequences [channels, length], and axes count from 0 within a row.
+ * width], sequences [channels, length], tokens [length, features], and axes count from 0 within a row.
  */
 public final class Layers {
     private Layers() {}
@@ -44,7 +52,18 @@ public final class Layers {
         return new Conv1d(conv2d(channels, 1, kernel));
     }
 
-    /** A fully connected layer; by default with a bias. */
+    /** A transposed convolution with a square kernel and a bias. With a stride equal to the kernel, it enlarges an image that many times. */
+    public static Block convTranspose2d(int channels, int kernel, int stride, int padding) {
+        Window window = new Window(kernel, stride, padding);
+        return of(new TransposedConvolutionOp(channels, window, window, true));
+    }
+
+    /** A 1 x 1 convolution with one channel for each class in the data: the last layer of a segmenter. */
+    public static Block conv2dToClasses() {
+        return of(new PixelClassesOp(null));
+    }
+
+    /** A fully connected layer, on a vector or on each token; by default with a bias. */
     public static Linear linear(int units) {
         return new Linear(new LinearOp(units, true, null, null));
     }
@@ -57,6 +76,60 @@ public final class Layers {
     /** A gated recurrent layer, from [features, steps] to its states, [units, steps]. */
     public static Gru gru(int units) {
         return new Gru(new GruOp(units, false));
+    }
+
+    /** An LSTM layer, from [features, steps] to its outputs, [units, steps]. */
+    public static Block lstm(int units) {
+        return of(new LstmOp(units, false));
+    }
+
+    /** A vector for each id from 0 to {@code ids} - 1, along a new last axis. Its input comes from {@link Tensor#ids}. */
+    public static Block embedding(int ids, int width) {
+        return embedding(ids, width, 1);
+    }
+
+    /** Starts from normal weights with that deviation. */
+    public static Block embedding(int ids, int width, double deviation) {
+        return of(new EmbeddingOp(ids, width, deviation));
+    }
+
+    /** Multi-head self-attention over tokens of that width. */
+    public static Attention attention(int width, int heads) {
+        return new Attention(width, new AttentionOp(heads, false, 0), null);
+    }
+
+    /** Layer norm over the last axis, with epsilon 1e-5. */
+    public static Block layerNorm() {
+        return layerNorm(1e-5);
+    }
+
+    public static Block layerNorm(double epsilon) {
+        return of(new LayerNormOp(LayerNormOp.Kind.LAYER, epsilon));
+    }
+
+    /** RMS norm over the last axis. */
+    public static Block rmsNorm(double epsilon) {
+        return of(new LayerNormOp(LayerNormOp.Kind.RMS, epsilon));
+    }
+
+    /** Group norm, with epsilon 1e-5. Unlike batch norm it treats each row alone. */
+    public static Block groupNorm(int groups) {
+        return of(new GroupNormOp(groups, 1e-5));
+    }
+
+    /** Repeats each pixel. */
+    public static Block upsampleNearest(int factor) {
+        return of(new UpsampleOp(UpsampleOp.Kind.NEAREST, factor));
+    }
+
+    /** As with {@code align_corners=False}. */
+    public static Block upsampleBilinear(int factor) {
+        return of(new UpsampleOp(UpsampleOp.Kind.BILINEAR, factor));
+    }
+
+    /** Zeros around an image. */
+    public static Block zeroPad2d(int left, int right, int top, int bottom) {
+        return (name, image) -> image.pad(-1, left, right).pad(-2, top, bottom);
     }
 
     /** Batch norm of a vector, a sequence or an image, with epsilon 1e-5 and momentum 0.1. */
@@ -111,7 +184,7 @@ public final class Layers {
 
     /** Acts in training only. What it drops depends only on the seed, the epoch, the row and the layer's name. */
     public static Block dropout(double probability) {
-        return of(new DropoutOp(probability));
+        return of(new DropoutOp(probability, null));
     }
 
     /** Multiplies by a constant. */
@@ -172,7 +245,7 @@ public final class Layers {
         return of(new FlattenOp());
     }
 
-    /** The same elements in a shape of 1 to 3 axes. One size may be -1, for whatever is left. */
+    /** The same elements in a shape of 1 to 5 axes. One size may be -1, for whatever is left. */
     public static Block reshape(int... sizes) {
         return of(new ReshapeOp(Arrays.stream(sizes).boxed().toList()));
     }

@@ -1,25 +1,17 @@
 package io.ringfire.nn;
 
-import static java.util.Objects.requireNonNull;
-
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.GraphJson;
-import io.ringfire.internal.graph.Node;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.graph.TestTimeAugmentation;
 import io.ringfire.internal.planner.NetworkSummary;
 import java.io.Serializable;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
-import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** An immutable description of a network, without weights. It is plain data, and round-trips through JSON. */
@@ -142,44 +134,7 @@ public final class Network implements Serializable {
         }
 
         public Network build() {
-            IdentityHashMap<Tensor, String> names = new IdentityHashMap<>();
-            Map<String, Integer> uses = new HashMap<>();
-            List<Node> nodes = new ArrayList<>();
-            // Depth first, with a stack of our own, since unrolled networks are deeper than the JVM's.
-            Deque<Tensor> stack = new ArrayDeque<>(outputs.values());
-            while (!stack.isEmpty()) {
-                Tensor tensor = stack.element();
-                Optional<Tensor> unvisited = tensor.inputs.stream()
-                        .filter(input -> !names.containsKey(input))
-                        .findFirst();
-                if (unvisited.isPresent()) {
-                    stack.push(unvisited.get());
-                } else if (!names.containsKey(stack.pop())) {
-                    String name = nameOfUse(tensor, uses.merge(tensor.name, 1, Integer::sum));
-                    names.put(tensor, name);
-                    nodes.add(new Node(
-                            name,
-                            tensor.op,
-                            tensor.inputs.stream().map(names::get).toList(),
-                            tensor.name,
-                            false));
-                }
-            }
-            Map<String, String> named = new LinkedHashMap<>();
-            outputs.forEach((name, tensor) -> named.put(name, requireNonNull(names.get(tensor))));
-            return new Network(new Graph(nodes, named));
-        }
-
-        private String nameOfUse(Tensor tensor, int use) {
-            if (use == 1) {
-                return tensor.name;
-            }
-            BadInputException.require(
-                    !tensor.inputs.isEmpty() && shared.stream().anyMatch(prefix -> Node.isUnder(tensor.name, prefix)),
-                    "two layers are named '%s'; rename one, or call share(\"%s\") to give both the same weights",
-                    tensor.name,
-                    tensor.name);
-            return tensor.name + "#" + use;
+            return new Network(new GraphBuilder(outputs, shared).build());
         }
     }
 }

@@ -37,6 +37,10 @@ public final class Networks {
             Map.entry("two-towers-deep", () -> twoTowers(Backbones.resnet(50), TowerHead.DEEP)),
             Map.entry("speednet", Networks::speednet),
             Map.entry("rawnet", Networks::rawnet),
+            Map.entry("unet", Networks::unet),
+            Map.entry("minilm", () -> bert(30_522, 384, 6, 12, 0.1)),
+            Map.entry("bert-base", () -> bert(30_522, 768, 12, 12, 0.1)),
+            Map.entry("vit-base", () -> vit(224, 16, 768, 12, 12)),
             Map.entry("mlp", () -> mlp(128, 64))));
 
     /** The ready-made heads for {@link #twoTowers}. */
@@ -218,6 +222,26 @@ public final class Networks {
     /** {@code width} is the first two blocks'; the others have twice that, and the GRU and the embedding 8 times. */
     public static Network rawnet(int samples, int width) {
         return RawNetLayers.of(samples, width);
+    }
+
+    /** A U-Net for segmentation. The images' sides must divide by 16. */
+    public static Network unet() {
+        return unet(32);
+    }
+
+    /** {@code width} is the first level's channel count; each of the four others doubles it. */
+    public static Network unet(int width) {
+        return UNetLayers.of(width);
+    }
+
+    /** Hugging Face's {@code BertForSequenceClassification}. It reads "tokens": up to 512 ids, of which 0 is padding. */
+    public static Network bert(int vocabulary, int width, int depth, int heads, double dropout) {
+        return new TransformerLayers(width, depth, heads).bert(vocabulary, dropout);
+    }
+
+    /** Hugging Face's {@code ViTForImageClassification}, for square colour images of that side. */
+    public static Network vit(int side, int patch, int width, int depth, int heads) {
+        return new TransformerLayers(width, depth, heads).vit(side, patch);
     }
 
     /** For tables: "features", through linear layers of these sizes with ReLU, to "head". By name it has 128 and 64. */

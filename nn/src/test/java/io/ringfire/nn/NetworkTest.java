@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.GraphJson;
-import io.ringfire.internal.graph.Op;
 import io.ringfire.internal.graph.Parameter;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.plan.Precision;
@@ -23,13 +22,18 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class NetworkTest {
     private static String stored() throws IOException {
-        try (InputStream in = NetworkTest.class.getResourceAsStream("/formats/network-v1.json")) {
+        return stored(1);
+    }
+
+    private static String stored(int version) throws IOException {
+        try (InputStream in = NetworkTest.class.getResourceAsStream("/formats/network-v" + version + ".json")) {
             return new String(in.readAllBytes(), UTF_8);
         }
     }
@@ -47,7 +51,9 @@ class NetworkTest {
         "two-towers-hidden, 51223690",
         "two-towers-deep, 51744394",
         "rawnet, 6800906",
-        "mlp, 402250"
+        "mlp, 402250",
+        "unet, 7763338",
+        "vit-base, 85806346"
     })
     void theZooRoundTripsAndHasPyTorchsParameterCounts(String name, int count) {
         Network network = Networks.named(name);
@@ -68,12 +74,15 @@ class NetworkTest {
     }
 
     @Test
-    void versionOneHoldsEveryOp() throws IOException {
+    void theTwoVersionsHoldEveryOp() throws IOException {
         Graph graph = Experiment.graph(Network.fromJson(stored()), 5, 3, 8, 8);
-        assertThat(graph.nodes().stream()
+        Network second = Network.fromJson(stored(2));
+        assertThat(second.toJson()).isEqualTo(stored(2));
+        assertThat(Stream.of(graph, Internals.graph(second))
+                        .flatMap(each -> each.nodes().stream())
                         .<Class<?>>map(node -> node.op().getClass())
                         .distinct())
-                .containsExactlyInAnyOrder(Op.class.getPermittedSubclasses());
+                .containsExactlyInAnyOrderElementsOf(GraphJson.OPS.values());
         assertThat(graph.shape("joined")).isEqualTo(Shape.of(7));
     }
 
@@ -115,7 +124,7 @@ class NetworkTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-            "version": 1   | "version": 2    | has format version 2, but this Ringfire reads up to 1
+            "version": 1   | "version": 3    | has format version 3, but this Ringfire reads up to 2
             "channels": 3  | "chanels": 3    | layer 't.0': unknown field "chanels"
             "channels": 3  | "channels": 2.5 | "channels" is 2.5, which is not a whole number
             "channels": 3  | "channels": 0   | a convolution needs 1 or more channels
@@ -133,7 +142,7 @@ class NetworkTest {
             "axis": 1      | "axis": 2       | layer 'a.3' cannot take [4, 4] from 'a.2': there is no axis 2
             [2, -1]        | [3, -1]         | layer 'a.4' cannot take [4, 2] from 'a.3': 8 elements do not fill [3, -1]
             [2, -1]        | [-1]            | layer 'a.5' cannot take [8] from 'a.4': it needs [channels, length]
-            [2, -1]        | []              | layer 'a.4': a reshape needs 1 to 3 sizes
+            [2, -1]        | []              | layer 'a.4': a reshape needs 1 to 5 sizes
             0.25           | 1               | layer 'a.6': dropout's probability must be at least 0 and below 1
             "layers": [    | "layers": [,    | is not valid JSON at line
             """)

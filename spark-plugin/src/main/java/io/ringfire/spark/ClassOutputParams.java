@@ -9,7 +9,8 @@ import org.apache.spark.ml.param.Params;
  *
  * @param <S> the stage, which setters return
  */
-public sealed interface ClassOutputParams<S> extends Params permits NetworkClassifier, NetworkClassificationModel {
+public sealed interface ClassOutputParams<S> extends Params
+        permits NetworkClassifier, NetworkClassificationModel, NetworkMultilabelClassifier, NetworkMultilabelModel {
     default Param<String> predictedLabelCol() {
         return new Param<>(uid(), "predictedLabelCol", "the output column for the class's name; empty for none");
     }

@@ -18,7 +18,7 @@ import io.ringfire.internal.model.ModelSpec;
 import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.train.run.Stopping;
 import io.ringfire.internal.training.FitOptions;
-import io.ringfire.internal.training.Loss;
+import io.ringfire.internal.training.LossChoice;
 import io.ringfire.internal.training.StartingPoint;
 import io.ringfire.internal.training.WeightImport;
 import io.ringfire.internal.training.WeightSource;
@@ -139,7 +139,7 @@ final class EstimatorSettings {
                 optional(estimator.weightCol()),
                 optional(estimator.validationIndicatorCol()),
                 optional(estimator.idCol()),
-                imageSteps().reading(stage.toleratesInvalid()));
+                imageSteps().reading(stage.toleratesInvalid(), network().orElse(null)));
     }
 
     private ImageSteps imageSteps() {
@@ -160,7 +160,7 @@ final class EstimatorSettings {
         return new WeightImport(graph(), weights, labels.classes(), imageSteps(), optional(estimator.scaling()));
     }
 
-    FitOptions options(Loss loss, List<WeightSource> weights) {
+    FitOptions options(LossChoice loss, List<WeightSource> weights) {
         FitOptions.Learning learning = new FitOptions.Learning(
                 loss,
                 estimator.getOptimizer(),

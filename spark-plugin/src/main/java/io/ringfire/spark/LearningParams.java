@@ -2,6 +2,7 @@ package io.ringfire.spark;
 
 import io.ringfire.internal.common.Json;
 import io.ringfire.nn.Augmentation;
+import io.ringfire.nn.Loss;
 import io.ringfire.nn.Optimizer;
 import io.ringfire.nn.Recipe;
 import io.ringfire.nn.Schedule;
@@ -63,6 +64,24 @@ public sealed interface LearningParams<S> extends Params permits NetworkEstimato
     /** Replaces the recipe's schedule. */
     default S setSchedule(Schedule value) {
         return ParamKinds.with(this, schedule(), value);
+    }
+
+    default Param<Loss> customLoss() {
+        return new JsonParam<>(
+                uid(),
+                "customLoss",
+                "what training minimises, in place of the task's own loss",
+                Loss::toJson,
+                Loss::fromJson);
+    }
+
+    default Loss getCustomLoss() {
+        return getOrDefault(customLoss());
+    }
+
+    /** What training minimises, in place of the task's own loss. The task's metrics stay. */
+    default S setCustomLoss(Loss value) {
+        return ParamKinds.with(this, customLoss(), value);
     }
 
     default Param<Augmentation> augmentation() {
@@ -246,7 +265,7 @@ public sealed interface LearningParams<S> extends Params permits NetworkEstimato
         return getOrDefault(bestMetric());
     }
 
-    /** What makes an epoch the best: "loss", the default, or another of the task's metrics, such as "accuracy" or "mae". */
+    /** What makes an epoch the best: "loss", the default, or another of the task's metrics, such as "accuracy", "auc", "f1", "mean_iou" or "mae". */
     default S setBestMetric(String value) {
         return ParamKinds.with(this, bestMetric(), value);
     }

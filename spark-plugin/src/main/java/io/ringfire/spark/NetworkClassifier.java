@@ -4,7 +4,7 @@ import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.internal.data.Labels;
 import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.progress.RunRecord;
-import io.ringfire.internal.training.Loss;
+import io.ringfire.internal.training.LossChoice;
 import java.util.List;
 import org.apache.spark.ml.param.DoubleParam;
 import org.apache.spark.ml.param.IntParam;
@@ -39,8 +39,8 @@ public final class NetworkClassifier extends NetworkEstimator<NetworkClassifier,
     }
 
     @Override
-    Loss chosenLoss() {
-        return Loss.crossEntropy(getLabelSmoothing(), getTopK());
+    LossChoice chosenLoss() {
+        return LossChoice.crossEntropy(getLabelSmoothing(), getTopK());
     }
 
     @Override

@@ -21,7 +21,7 @@ import io.ringfire.internal.scoring.Outputs;
 import io.ringfire.internal.training.Fit;
 import io.ringfire.internal.training.FitChecks;
 import io.ringfire.internal.training.FitOptions;
-import io.ringfire.internal.training.Loss;
+import io.ringfire.internal.training.LossChoice;
 import io.ringfire.internal.training.WeightSource;
 import java.util.List;
 import java.util.Map;
@@ -35,7 +35,7 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 
 /**
- * Trains a network on one or more Spark tasks: what {@link NetworkClassifier} and {@link NetworkRegressor} share.
+ * Trains a network on one or more Spark tasks: what the estimators of all tasks share.
  *
  * @param <E> the estimator, which setters return
  * @param <M> its model
@@ -43,7 +43,7 @@ import org.apache.spark.sql.types.StructType;
 public abstract sealed class NetworkEstimator<E extends NetworkEstimator<E, M>, M extends NetworkModel<M>>
         extends Estimator<M>
         implements NetworkParams<E>, DataParams<E>, LearningParams<E>, WorkerParams<E>, StageParams<E>, MLWritable
-        permits NetworkClassifier, NetworkRegressor {
+        permits NetworkClassifier, NetworkRegressor, NetworkMultilabelClassifier, NetworkSegmenter {
     private static final long serialVersionUID = 1L;
 
     private final String uid;
@@ -54,7 +54,7 @@ public abstract sealed class NetworkEstimator<E extends NetworkEstimator<E, M>, 
         EstimatorSettings.setDefaults(this);
     }
 
-    abstract Loss chosenLoss();
+    abstract LossChoice chosenLoss();
 
     abstract Labels chosenLabels();
 
@@ -71,7 +71,8 @@ public abstract sealed class NetworkEstimator<E extends NetworkEstimator<E, M>, 
         SparkSession spark = dataset.sparkSession();
         EstimatorSettings settings = settings(() -> spark);
         outputSchema(dataset.schema(), settings);
-        FitOptions options = settings.options(chosenLoss(), weightSources());
+        FitOptions options = settings.options(
+                chosenLoss().replacedBy(isSet(customLoss()) ? getCustomLoss() : null), weightSources());
         FitChecks.cluster(spark, options);
         Map<String, RowSet> rows = JobLabel.during(
                 spark, "checking the rows to train on", () -> rows(dataset, settings.columns(dataset.schema())));
@@ -115,7 +116,9 @@ public abstract sealed class NetworkEstimator<E extends NetworkEstimator<E, M>, 
         Outputs outputs = new StageSettings(this).outputs();
         outputs.layers().values().forEach(settings.graph()::resolve);
         StructType scored = outputs.addBeforeFit(
-                schema, chosenLabels().numeric() && NumberLabels.isVector(FrameColumns.field(schema, getLabelCol())));
+                schema,
+                chosenLabels().kind(),
+                chosenLabels().numeric() && NumberLabels.isVector(FrameColumns.field(schema, getLabelCol())));
         return new StageSettings(this)
                 .alignment(List.of())
                 .map(labels -> labels.applyTo(scored))

@@ -35,7 +35,8 @@ import org.jspecify.annotations.Nullable;
  * @param <M> the model, which setters return
  */
 public abstract sealed class NetworkModel<M extends NetworkModel<M>> extends Model<M>
-        implements StageParams<M>, MLWritable permits NetworkClassificationModel, NetworkRegressionModel {
+        implements StageParams<M>, MLWritable
+        permits NetworkClassificationModel, NetworkRegressionModel, NetworkMultilabelModel, NetworkSegmentationModel {
     private static final long serialVersionUID = 1L;
 
     final TrainedModel trained;

@@ -3,7 +3,7 @@ package io.ringfire.spark;
 import io.ringfire.internal.data.Labels;
 import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.progress.RunRecord;
-import io.ringfire.internal.training.Loss;
+import io.ringfire.internal.training.LossChoice;
 import org.apache.spark.ml.param.DoubleParam;
 import org.apache.spark.ml.param.Param;
 import org.apache.spark.ml.param.ParamValidators;
@@ -30,14 +30,14 @@ public final class NetworkRegressor extends NetworkEstimator<NetworkRegressor, N
 
     public NetworkRegressor(String uid) {
         super(uid);
-        setDefault(loss(), Loss.SQUARED);
-        setDefault(labelScaling(), Loss.AUTO);
-        setDefault(huberDelta(), Loss.USUAL_DELTA);
+        setDefault(loss(), LossChoice.SQUARED);
+        setDefault(labelScaling(), LossChoice.AUTO);
+        setDefault(huberDelta(), LossChoice.USUAL_DELTA);
     }
 
     @Override
-    Loss chosenLoss() {
-        return Loss.regression(getLoss(), getHuberDelta(), getLabelScaling());
+    LossChoice chosenLoss() {
+        return LossChoice.regression(getLoss(), getHuberDelta(), getLabelScaling());
     }
 
     @Override
@@ -59,7 +59,7 @@ public final class NetworkRegressor extends NetworkEstimator<NetworkRegressor, N
     }
 
     public Param<String> loss() {
-        return ParamKinds.oneOf(this, "loss", "what training minimises", Loss.OF_REGRESSION);
+        return ParamKinds.oneOf(this, "loss", "what training minimises", LossChoice.OF_REGRESSION);
     }
 
     public String getLoss() {
@@ -89,7 +89,7 @@ public final class NetworkRegressor extends NetworkEstimator<NetworkRegressor, N
     }
 
     public Param<String> labelScaling() {
-        return ParamKinds.oneOf(this, "labelScaling", "whether labels are standardised", Loss.LABEL_SCALINGS);
+        return ParamKinds.oneOf(this, "labelScaling", "whether labels are standardised", LossChoice.LABEL_SCALINGS);
     }
 
     public String getLabelScaling() {

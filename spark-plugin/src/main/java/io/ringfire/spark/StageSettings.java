@@ -91,8 +91,14 @@ record StageSettings(StageParams<?> stage) {
                 : outputs;
     }
 
-    /** Empty for a regressor, and where only layers are computed. */
+    /** Empty unless rows have single classes, and where only layers are computed. */
     Optional<LabelAlignment> alignment(List<String> classes) {
+        if (stage instanceof NetworkMultilabelClassifier || stage instanceof NetworkMultilabelModel) {
+            require(
+                    ((ClassOutputParams<?>) stage).getLabelIndexCol().isEmpty(),
+                    "labelIndexCol is for a classifier of single classes");
+            return Optional.empty();
+        }
         return stage instanceof ClassOutputParams<?> classifier && outputs().predicts()
                 ? Optional.of(new LabelAlignment(
                         String.valueOf(stage.getOrDefault(stage.getParam("labelCol"))),
@@ -126,6 +132,9 @@ record StageSettings(StageParams<?> stage) {
             Stream.<Param<?>>of(classifier.labelCol(), classifier.labelIndexCol(), classifier.thresholds())
                     .filter(stage::isSet)
                     .forEach(param -> model.set(model.getParam(param.name()), stage.getOrDefault(param)));
+        }
+        if (stage instanceof NetworkMultilabelClassifier classifier && stage.isSet(classifier.thresholds())) {
+            model.set(model.getParam("thresholds"), classifier.getThresholds());
         }
         Stream.<Param<?>>concat(
                         predictionParams().values().stream(),

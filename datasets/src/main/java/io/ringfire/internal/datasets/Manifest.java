@@ -42,7 +42,10 @@ public record Manifest(RowLayout layout, List<String> classNames, Map<String, Sp
             throw noRows(name);
         }
         LabelRange labels = split.labelRange();
-        if (classes > 0 && labels != null && (labels.min() < 0 || labels.max() >= classes)) {
+        // A mask marks its ignored pixels with a label beyond the classes.
+        boolean masks =
+                layout.label().filter(label -> label.shape().size() == 3).isPresent();
+        if (classes > 0 && labels != null && !masks && (labels.min() < 0 || labels.max() >= classes)) {
             throw new DataException(
                     "split '%s' has labels from %s to %s but there are %s classes; use labels from 0 to %s"
                             .formatted(name, labels.min(), labels.max(), classes, classes - 1));

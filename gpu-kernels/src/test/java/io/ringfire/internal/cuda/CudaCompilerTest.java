@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.ringfire.internal.cuda.kernel.Kernel;
 import io.ringfire.internal.plan.Precision;
+import io.ringfire.internal.testing.GeneralCases;
 import io.ringfire.internal.testing.TorchFixture;
 import io.ringfire.internal.testing.TorchMethods;
 import java.nio.file.Path;
@@ -50,7 +51,14 @@ class CudaCompilerTest {
 
     /** Between them these hold every layer of the other networks. Each costs seconds, so each meets one card. */
     @ParameterizedTest(name = "{0} for sm_{1} in {2}")
-    @CsvSource({"mobilenetv2, 80, BF16", "two-towers-deep, 75, FP32", "rawnet, 90, BF16"})
+    @CsvSource({
+        "mobilenetv2, 80, BF16",
+        "two-towers-deep, 75, FP32",
+        "rawnet, 90, BF16",
+        "unet, 90, BF16",
+        "minilm, 90, BF16",
+        "vit-base, 75, FP32"
+    })
     @Tag("long")
     void theLargerNetworksKernelsCompile(String name, int capability, Precision precision) {
         assertAllCompile(Zoo.kernels(name, precision).stream(), capability);
@@ -62,6 +70,16 @@ class CudaCompilerTest {
                 TorchMethods.names().stream()
                         .map(name -> TorchFixture.method(name).experiment())
                         .flatMap(run -> Zoo.kernels(run.graph, run.spec().training(), Precision.BF16).stream()),
+                90);
+    }
+
+    @Test
+    @Tag("long")
+    void theGeneralLayersAndLossesCompile() {
+        assertAllCompile(
+                GeneralCases.names().stream()
+                        .map(name -> TorchFixture.general(name).experiment().spec())
+                        .flatMap(spec -> Zoo.kernels(spec.graph(), spec.training(), Precision.BF16).stream()),
                 90);
     }
 

@@ -9,13 +9,12 @@ import io.ringfire.internal.backend.Memory;
 import io.ringfire.internal.backend.Workspace;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.cuda.kernel.Kernels;
+import io.ringfire.internal.graph.Fn;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.plan.Axis;
 import io.ringfire.internal.plan.Buffer;
-import io.ringfire.internal.plan.CrossEntropyStep;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Expr;
-import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.plan.MapStep;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Precision;
@@ -28,6 +27,8 @@ import io.ringfire.internal.testing.BackendContract;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.PlanCheck;
 import io.ringfire.internal.testing.StepByStep;
+import io.ringfire.internal.train.data.RandomRows;
+import io.ringfire.internal.train.run.TrainingSpec;
 import io.ringfire.nn.Networks;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -217,29 +218,9 @@ abstract class CudaContract extends BackendContract {
     @ParameterizedTest
     @ValueSource(ints = {1, 100, 1500})
     void theLossAgreesForAnyNumberOfClasses(int classes) {
-        int rows = 3;
-        int stride = classes + 3;
-        try (Backend backend = open();
-                StepByStep steps = new StepByStep(backend)) {
-            Slice logits = steps.random("logits", DataType.F32, (long) rows * stride);
-            Slice labels = Slice.of("labels", Buffer.Lifetime.LASTING, DataType.I32, rows);
-            int middle = classes / 3;
-            // The first row has two largest logits, and its label is the first of them.
-            steps.put(logits.part(middle, 1), 9);
-            steps.put(logits.part(classes - 1, 1), 9);
-            steps.put(labels, middle, 0, classes - 1);
-            Slice scores = result("scores", DataType.F32, 2L * rows);
-            steps.check(List.of(new CrossEntropyStep(
-                    "loss",
-                    rows,
-                    classes,
-                    stride,
-                    0.25,
-                    logits,
-                    labels,
-                    scores,
-                    result("gradient", DataType.F32, logits.elements()))));
-            assertThat(steps.get(scores)[1]).isEqualTo(1);
+        Graph graph = Experiment.graph(Networks.mlp(), classes, 8);
+        try (Backend backend = open()) {
+            new PlanCheck(new Experiment(graph, 3, 3)).training(backend, Precision.FP32);
         }
     }
 
@@ -263,6 +244,9 @@ abstract class CudaContract extends BackendContract {
     /** Checks each step of a zoo network's training plan, at its full channel counts. */
     void checkZooSteps(String name, int batch) {
         Graph graph = name.equals("rawnet") ? Experiment.graph(Networks.rawnet(2 * 2187, 128), 10) : Zoo.graph(name);
-        inEachPrecision(new PlanCheck(new Experiment(graph, batch, batch))::training);
+        Experiment experiment = new Experiment(graph, batch, batch);
+        experiment.rows = new RandomRows(graph, batch);
+        experiment.objective = TrainingSpec.usualObjective(graph);
+        inEachPrecision(new PlanCheck(experiment)::training);
     }
 }

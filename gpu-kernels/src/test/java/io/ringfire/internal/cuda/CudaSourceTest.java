@@ -7,13 +7,13 @@ import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.cuda.kernel.Kernel;
 import io.ringfire.internal.cuda.kernel.KernelLaunch;
 import io.ringfire.internal.cuda.kernel.Kernels;
+import io.ringfire.internal.graph.Fn;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.plan.Buffer;
 import io.ringfire.internal.plan.ConvolutionStep;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.ExchangeStep;
 import io.ringfire.internal.plan.Expr;
-import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.plan.GatherStep;
 import io.ringfire.internal.plan.MapStep;
 import io.ringfire.internal.plan.MaskStep;
@@ -26,8 +26,10 @@ import io.ringfire.internal.planner.Planner;
 import io.ringfire.internal.planner.layout.Placement;
 import io.ringfire.internal.planner.layout.StateLayout;
 import io.ringfire.internal.planner.layout.StoredRows;
+import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
 import io.ringfire.internal.testing.ViewContract;
+import io.ringfire.nn.Networks;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -47,7 +49,10 @@ class CudaSourceTest {
     /** Two ranks' plans of the networks that use every op, every function in both types, and a 64-bit index. */
     static List<Step> everyKindOfStep() {
         List<Step> steps = new ArrayList<>();
-        for (Graph graph : List.of(TestNetworks.smooth(), TestNetworks.awkward())) {
+        for (Graph graph : List.of(
+                TestNetworks.smooth(),
+                TestNetworks.awkward(),
+                Experiment.graph(Networks.bert(40, 8, 1, 2, 0.1), 3, 7))) {
             StoredRows rows = new StoredRows(
                     "rows",
                     10_000_000,
@@ -108,7 +113,15 @@ class CudaSourceTest {
     }
 
     private static Step mask(int salt) {
-        return new MaskStep("dropout", WIDE, 61, 0.5, salt, PICKS, result("mask" + salt, DataType.U8, WIDE.points()));
+        return new MaskStep(
+                "dropout",
+                WIDE,
+                61,
+                0.5,
+                salt,
+                new MaskStep.Numbering(32, 1, 1024),
+                PICKS,
+                result("mask" + salt, DataType.U8, WIDE.points()));
     }
 
     private static String source(Step step, long address) {

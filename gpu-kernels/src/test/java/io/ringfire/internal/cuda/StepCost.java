@@ -11,6 +11,7 @@ import io.ringfire.internal.plan.PointwiseStep;
 import io.ringfire.internal.plan.PoolStep;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.plan.ReduceStep;
+import io.ringfire.internal.plan.RowReduceStep;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.Step;
 import io.ringfire.internal.plan.Tape;
@@ -51,6 +52,11 @@ record StepCost(int launches, long trafficBytes, long memoryBytes) {
             List<Slice> sums = step instanceof ReduceStep reduce
                     ? reduce.sums().stream().map(ReduceStep.Sum::target).toList()
                     : List.of();
+            if (step instanceof RowReduceStep rows) {
+                sums = rows.results().stream()
+                        .map(result -> result.target().slice())
+                        .toList();
+            }
             return loaded(pointwise.values(), pointwise.domain())
                     + stored(pointwise.stores(), pointwise.domain())
                     + whole(sums);

@@ -15,6 +15,7 @@ import io.ringfire.internal.planner.layout.StateLayout;
 import io.ringfire.internal.planner.layout.StepSpec;
 import io.ringfire.internal.planner.layout.StoredRows;
 import io.ringfire.internal.testing.Experiment;
+import io.ringfire.internal.train.run.TrainingSpec;
 import io.ringfire.nn.Network;
 import io.ringfire.nn.Networks;
 import io.ringfire.nn.Optimizer;
@@ -34,7 +35,13 @@ final class Zoo {
     private Zoo() {}
 
     static Graph graph(String name) {
-        return Experiment.graph(Networks.named(name), 10, 3, 32, 32);
+        return switch (name) {
+            // One layer of each transformer has all its kinds of step.
+            case "minilm" -> Experiment.graph(Networks.bert(300, 384, 1, 12, 0.1), 10, 16);
+            case "bert-base" -> Experiment.graph(Networks.bert(300, 768, 1, 12, 0.1), 10, 16);
+            case "vit-base" -> Experiment.graph(Networks.vit(32, 16, 768, 1, 12), 10);
+            default -> Experiment.graph(Networks.named(name), 10, 3, 32, 32);
+        };
     }
 
     /** The training plan of a network at the size of its usual job, as a card would run it. */
@@ -47,6 +54,8 @@ final class Zoo {
                 training(Experiment.graph(network, 2, 3, 512, 512), 16, precision);
             case "rawnet" -> training(Experiment.graph(network, 6112), 50, precision);
             case "speednet" -> training(graph(name), Recipe.fast().optimizer(), 2000, precision);
+            case "unet" -> training(Experiment.graph(network, 2, 3, 128, 128), 32, precision);
+            case "minilm", "bert-base", "vit-base" -> training(Experiment.graph(network, 10, 128), 32, precision);
             case "mlp" -> training(Experiment.graph(network, 10, 784), 512, precision);
             default -> training(graph(name), 512, precision);
         };
@@ -57,7 +66,14 @@ final class Zoo {
     }
 
     private static Plan training(Graph graph, Optimizer optimizer, int batch, Precision precision) {
-        StepSpec training = new StepSpec(Internals.rule(optimizer), 0, TRAINING.objective(), 0, false);
+        StepSpec training = new StepSpec(
+                Internals.rule(optimizer),
+                0,
+                graph.shape(graph.trainedOutput()).rank() == 1
+                        ? TRAINING.objective()
+                        : TrainingSpec.usualObjective(graph),
+                0,
+                false);
         StateLayout layout =
                 new StateLayout(graph, precision, 16 / precision.activations().bytes());
         return new Planner(layout, Placement.alone(batch)).train(StoredRows.none(graph), training);
@@ -65,7 +81,13 @@ final class Zoo {
 
     /** The kernels of the train, evaluate and score plans at batch 512, in the order of their launches. */
     static List<Kernel> kernels(String name, Precision precision) {
-        return kernels(graph(name), TRAINING, precision);
+        Graph graph = graph(name);
+        return kernels(
+                graph,
+                name.equals("unet")
+                        ? new StepSpec(TRAINING.rule(), 0, TrainingSpec.usualObjective(graph), 0, true)
+                        : TRAINING,
+                precision);
     }
 
     static List<Kernel> kernels(Graph graph, StepSpec training, Precision precision) {

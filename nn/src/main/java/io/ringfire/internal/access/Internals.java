@@ -1,7 +1,9 @@
 package io.ringfire.internal.access;
 
 import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.LossGraph;
 import io.ringfire.internal.planner.layout.UpdateRule;
+import io.ringfire.nn.Loss;
 import io.ringfire.nn.Network;
 import io.ringfire.nn.Optimizer;
 import java.lang.invoke.MethodHandles;
@@ -12,6 +14,8 @@ public final class Internals {
     private static final VarHandle GRAPH = field(Network.class, "graph", Graph.class);
     private static final VarHandle RULE = field(Optimizer.class, "rule", UpdateRule.class);
 
+    private static final VarHandle LOSS = field(Loss.class, "graph", LossGraph.class);
+
     private Internals() {}
 
     public static Graph graph(Network network) {
@@ -20,6 +24,10 @@ public final class Internals {
 
     public static UpdateRule rule(Optimizer optimizer) {
         return (UpdateRule) RULE.get(optimizer);
+    }
+
+    public static LossGraph graph(Loss loss) {
+        return (LossGraph) LOSS.get(loss);
     }
 
     private static VarHandle field(Class<?> owner, String name, Class<?> type) {

@@ -3,6 +3,7 @@ package io.ringfire.internal.backend;
 import static java.util.Objects.requireNonNull;
 
 import io.ringfire.internal.common.BadInputException;
+import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.common.Resources;
 import io.ringfire.internal.plan.Buffer;
 import io.ringfire.internal.plan.Plan;
@@ -105,7 +106,17 @@ public final class Workspace implements AutoCloseable {
     }
 
     private Memory memoryOf(Buffer buffer) {
-        return lasting.computeIfAbsent(buffer, unused -> resources.own(backend.allocate(Math.max(buffer.bytes(), 1))));
+        return lasting.computeIfAbsent(buffer, unused -> {
+            Memory memory = resources.own(backend.allocate(Math.max(buffer.bytes(), 1)));
+            if (!buffer.contents().isEmpty()) {
+                memory.write(
+                        0,
+                        DataType.F64.encode(buffer.contents().stream()
+                                .mapToDouble(Double::doubleValue)
+                                .toArray()));
+            }
+            return memory;
+        });
     }
 
     @Override

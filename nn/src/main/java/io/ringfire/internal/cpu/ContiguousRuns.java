@@ -3,7 +3,7 @@ package io.ringfire.internal.cpu;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.View;
 
-/** Walks a view's tiles as runs of contiguous elements, for one worker thread. */
+/** Walks a view's tiles as runs of contiguous elements, or of one repeated element, for one worker thread. */
 final class ContiguousRuns {
     /** All that the runs depend on. */
     record Pattern(View.Walk n, View.Walk h, View.Walk w, long channelStride, Domain box) {}
@@ -16,7 +16,9 @@ final class ContiguousRuns {
     ContiguousRuns(Pattern pattern) {
         this.pattern = pattern;
         int channels = pattern.box().c();
-        length = pattern.channelStride() == 1 && channels >= TileAccess.MIN_RUN ? channels : 1;
+        length = (pattern.channelStride() == 0 || pattern.channelStride() == 1) && channels >= TileAccess.MIN_RUN
+                ? channels
+                : 1;
     }
 
     /** The elements in each run. */

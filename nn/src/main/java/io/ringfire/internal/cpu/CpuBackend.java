@@ -11,18 +11,20 @@ import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.common.Resources;
 import io.ringfire.internal.plan.ConvolutionStep;
-import io.ringfire.internal.plan.CrossEntropyStep;
 import io.ringfire.internal.plan.ExchangeStep;
 import io.ringfire.internal.plan.GatherStep;
 import io.ringfire.internal.plan.MapStep;
 import io.ringfire.internal.plan.MaskStep;
+import io.ringfire.internal.plan.MatmulStep;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.PoolGradientStep;
 import io.ringfire.internal.plan.PoolStep;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.plan.ReduceStep;
+import io.ringfire.internal.plan.RowReduceStep;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.Step;
+import io.ringfire.internal.plan.TakeStep;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.function.Function;
@@ -97,7 +99,9 @@ final class CpuBackend implements Backend {
             return new ReduceKernel<>(reduce, TileArithmetic.of(reduce.arithmetic()), context);
         } else if (step instanceof ConvolutionStep convolution) {
             requireFp32(step, convolution.x().type());
-            if (WinogradKernel.suits(convolution.geometry())) {
+            if (MatmulKernel.suits(convolution.geometry())) {
+                return new MatmulKernel(MatmulKernel.productOf(convolution), context);
+            } else if (WinogradKernel.suits(convolution.geometry())) {
                 return new WinogradKernel(convolution, context);
             } else if (convolution.pass() != ConvolutionStep.Pass.FILTER_GRADIENT) {
                 return new ConvolutionKernel(convolution, context);
@@ -112,14 +116,17 @@ final class CpuBackend implements Backend {
             requireFp32(step, gradient.inputGradient().type());
             return new PoolGradientKernel(gradient, context);
         } else if (step instanceof GatherStep gather) {
-            if (!GatherKernel.copiesIntegers(gather)) {
-                requireFp32(step, gather.output().type());
-            }
+            requireFp32(step, gather.output().type());
             return new GatherKernel(gather, context);
         } else if (step instanceof MaskStep mask) {
             return new MaskKernel(mask, context);
+        } else if (step instanceof RowReduceStep rows) {
+            return new RowReduceKernel<>(rows, TileArithmetic.of(rows.arithmetic()), context);
+        } else if (step instanceof MatmulStep matmul) {
+            requireFp32(step, matmul.a().slice().type());
+            return new MatmulKernel(matmul, context);
         }
-        return new CrossEntropyKernel((CrossEntropyStep) step, context);
+        return new TakeKernel((TakeStep) step, context);
     }
 
     private static void requireFp32(Step step, DataType type) {

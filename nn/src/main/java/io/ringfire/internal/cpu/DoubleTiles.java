@@ -1,6 +1,6 @@
 package io.ringfire.internal.cpu;
 
-import io.ringfire.internal.plan.Fn;
+import io.ringfire.internal.graph.Fn;
 import io.ringfire.internal.reference.Functions;
 import java.util.Arrays;
 
@@ -74,6 +74,23 @@ final class DoubleTiles implements TileArithmetic<double[]> {
             for (int c = 0; c < columns; c++) {
                 totals[first + c] += tile[start + c];
             }
+        }
+    }
+
+    @Override
+    public double total(double[] tile, int from, int to) {
+        return Arrays.stream(tile, from, to).sum();
+    }
+
+    @Override
+    public double maximum(double[] tile, int from, int to) {
+        return Arrays.stream(tile, from, to).max().orElseThrow();
+    }
+
+    @Override
+    public void repeat(double[] source, int[] starts, int count, int run, double[] target) {
+        for (int i = 0; i < count; i++) {
+            Arrays.fill(target, i * run, (i + 1) * run, source[starts[i]]);
         }
     }
 }

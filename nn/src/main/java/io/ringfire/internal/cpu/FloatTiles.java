@@ -1,6 +1,6 @@
 package io.ringfire.internal.cpu;
 
-import io.ringfire.internal.plan.Fn;
+import io.ringfire.internal.graph.Fn;
 import io.ringfire.internal.reference.Functions;
 import java.util.Arrays;
 
@@ -81,7 +81,9 @@ final class FloatTiles implements TileArithmetic<float[]> {
             case LESS -> less(a, b, result, size);
             case EQUAL -> equal(a, b, result, size);
             case SELECT -> select(a, b, c, result, size);
-            case IS_FINITE, RSQRT -> oneByOne(fn, a, b, c, result, size);
+            case IS_FINITE, LOG, SOFTPLUS, ERF, SIN, COS, POW -> oneByOne(fn, a, b, c, result, size);
+            case RSQRT -> inverseRoot(a, result, size);
+            case EXP -> Exponential.of(a, result, size, threadScratch);
             case SQRT -> root(a, result, size);
             case SIGMOID -> sigmoid(a, result, size);
             case TANH -> tanh(a, result, size);
@@ -115,6 +117,42 @@ final class FloatTiles implements TileArithmetic<float[]> {
                 total += tile[i];
             }
             totals[first + c] += total;
+        }
+    }
+
+    /** In four chains, since each addition of one chain has to wait for the last. */
+    @Override
+    public double total(float[] tile, int from, int to) {
+        float first = 0;
+        float second = 0;
+        float third = 0;
+        float fourth = 0;
+        int i = from;
+        for (; i + 4 <= to; i += 4) {
+            first += tile[i];
+            second += tile[i + 1];
+            third += tile[i + 2];
+            fourth += tile[i + 3];
+        }
+        for (; i < to; i++) {
+            first += tile[i];
+        }
+        return (double) first + second + third + fourth;
+    }
+
+    @Override
+    public double maximum(float[] tile, int from, int to) {
+        float largest = tile[from];
+        for (int i = from + 1; i < to; i++) {
+            largest = Math.max(largest, tile[i]);
+        }
+        return largest;
+    }
+
+    @Override
+    public void repeat(float[] source, int[] starts, int count, int run, float[] target) {
+        for (int i = 0; i < count; i++) {
+            Arrays.fill(target, i * run, (i + 1) * run, source[starts[i]]);
         }
     }
 
@@ -166,6 +204,12 @@ final class FloatTiles implements TileArithmetic<float[]> {
     private static void root(float[] x, float[] result, int size) {
         for (int i = 0; i < size; i++) {
             result[i] = (float) Math.sqrt(x[i]);
+        }
+    }
+
+    private static void inverseRoot(float[] x, float[] result, int size) {
+        for (int i = 0; i < size; i++) {
+            result[i] = 1 / (float) Math.sqrt(x[i]);
         }
     }
 

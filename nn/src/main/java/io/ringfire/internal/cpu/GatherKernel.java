@@ -1,6 +1,5 @@
 package io.ringfire.internal.cpu;
 
-import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.GatherStep;
 import io.ringfire.internal.plan.Slice;
@@ -18,24 +17,16 @@ final class GatherKernel implements Runnable {
     private final TypedMemory output;
     private final int pixels;
 
-    /** Labels pass through float arrays as bits, since nothing is computed on them. */
-    static boolean copiesIntegers(GatherStep step) {
-        return step.scaling() == null
-                && step.rows().type() == DataType.I32
-                && step.output().type() == DataType.I32;
-    }
-
     GatherKernel(GatherStep step, KernelContext context) {
         this.step = step;
         this.context = context;
         domain = step.domain();
         pixels = domain.h() * domain.w();
-        rows = context.memory(step.rows())
-                .as(copiesIntegers(step) ? DataType.F32 : step.rows().type());
+        rows = context.memory(step.rows());
         picks = context.memory(step.picks());
         Slice scalingSlice = step.scaling();
         scaling = scalingSlice == null ? null : context.memory(scalingSlice);
-        output = context.memory(step.output()).as(DataType.F32);
+        output = context.memory(step.output());
     }
 
     @Override
@@ -70,9 +61,10 @@ final class GatherKernel implements Runnable {
         if (step.source() == null) {
             return stored;
         }
-        Resampling down = new Resampling(pick(slot, GatherStep.BOX_TOP), pick(slot, GatherStep.BOX_HEIGHT), domain.h());
-        Resampling across =
-                new Resampling(pick(slot, GatherStep.BOX_LEFT), pick(slot, GatherStep.BOX_WIDTH), domain.w());
+        Resampling down = new Resampling(
+                pick(slot, GatherStep.BOX_TOP), pick(slot, GatherStep.BOX_HEIGHT), domain.h(), scaling == null);
+        Resampling across = new Resampling(
+                pick(slot, GatherStep.BOX_LEFT), pick(slot, GatherStep.BOX_WIDTH), domain.w(), scaling == null);
         float[] resized = threadScratch.image(2, pixels * step.channels());
         for (int c = 0; c < step.channels(); c++) {
             Resampling.resize(down, across, stored, c * area, source.width(), resized, c * pixels);
@@ -97,7 +89,7 @@ final class GatherKernel implements Runnable {
                         image);
             }
         }
-        if (step.augment()) {
+        if (step.augment() && scaling != null) {
             cut(slot, image);
         }
     }

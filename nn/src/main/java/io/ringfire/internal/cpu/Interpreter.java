@@ -1,8 +1,8 @@
 package io.ringfire.internal.cpu;
 
+import io.ringfire.internal.graph.Fn;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Expr;
-import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.plan.Tape;
 import io.ringfire.internal.reference.Functions;
 import java.util.ArrayList;

@@ -3,6 +3,7 @@ package io.ringfire.internal.cpu;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.GatherStep;
 import io.ringfire.internal.plan.MaskStep;
+import java.util.stream.IntStream;
 
 /** {@link MaskStep}, a slot at a time. */
 final class MaskKernel implements Runnable {
@@ -21,26 +22,44 @@ final class MaskKernel implements Runnable {
     @Override
     public void run() {
         Domain domain = step.domain();
-        int size = domain.h() * domain.w() * domain.c();
+        int pixels = domain.h() * domain.w();
         context.workerPool().share(domain.n(), domain.points(), (worker, from, to) -> {
-            float[] kept = context.threadScratches().get(worker).image(0, size);
-            for (int slot = from; slot < to; slot++) {
-                draw(step.seed((int) picks.get((long) slot * GatherStep.PICK_FIELDS + GatherStep.KEY)), kept);
-                mask.write((long) slot * size, kept, 0, size);
+            int[] moves = IntStream.range(0, step.channels())
+                    .map(c -> MaskStep.spread(step.place(0, 0, c)))
+                    .toArray();
+            int[] kept = new int[moves.length];
+            int lines = Math.max(1, CacheTiling.CAPACITY / domain.c());
+            byte[] bytes = new byte[lines * domain.c()];
+            for (long slot = from; slot < to; slot++) {
+                int seed = step.seed((int) picks.get(slot * GatherStep.PICK_FIELDS + GatherStep.KEY));
+                for (int first = 0; first < pixels; first += lines) {
+                    int count = Math.min(lines, pixels - first);
+                    for (int i = 0; i < count; i++) {
+                        draw(
+                                seed
+                                        + MaskStep.spread(
+                                                step.place((first + i) / domain.w(), (first + i) % domain.w(), 0)),
+                                moves,
+                                step.threshold(),
+                                kept);
+                        narrow(kept, bytes, i * domain.c());
+                    }
+                    mask.write((slot * pixels + first) * domain.c(), bytes, count * domain.c());
+                }
             }
         });
     }
 
-    private void draw(int seed, float[] kept) {
-        int pixels = step.domain().h() * step.domain().w();
-        int width = step.domain().c();
-        int threshold = step.threshold();
-        for (int pixel = 0; pixel < pixels; pixel++) {
-            for (int c = 0; c < width; c++) {
-                // The sign bit stands for a comparison whose branch could not be predicted.
-                int keep = (threshold - 1 - MaskStep.draw(seed, c * pixels + pixel)) >>> 31;
-                kept[pixel * width + c] = c < step.channels() ? keep : 0;
-            }
+    /** Integer arithmetic alone, which Java 17 vectorises. The sign bit stands for a comparison. */
+    private static void draw(int start, int[] moves, int threshold, int[] kept) {
+        for (int c = 0; c < kept.length; c++) {
+            kept[c] = (threshold - 1 - (MaskStep.mix(start + moves[c]) >>> 8)) >>> 31;
+        }
+    }
+
+    private static void narrow(int[] kept, byte[] bytes, int start) {
+        for (int c = 0; c < kept.length; c++) {
+            bytes[start + c] = (byte) kept[c];
         }
     }
 }

@@ -9,17 +9,17 @@ final class Resampling {
     private final int[] high;
     private final float[] weight;
 
-    /** Stretches {@code boxLength} coordinates from {@code boxStart} over {@code length}. */
-    Resampling(int boxStart, int boxLength, int length) {
+    /** Stretches {@code boxLength} coordinates from {@code boxStart} over {@code length}. {@code nearest} blends nothing. */
+    Resampling(int boxStart, int boxLength, int length, boolean nearest) {
         low = new int[length];
         high = new int[length];
         weight = new float[length];
         long unit = 2L * length;
         for (int i = 0; i < length; i++) {
-            long centre = Math.max(0, (2L * i + 1) * boxLength - length);
+            long centre = Math.max(0, (2L * i + 1) * boxLength - (nearest ? 0 : length));
             low[i] = boxStart + (int) (centre / unit);
             high[i] = Math.min(low[i] + 1, boxStart + boxLength - 1);
-            weight[i] = (float) (centre % unit) / unit;
+            weight[i] = nearest ? 0 : (float) (centre % unit) / unit;
         }
     }
 

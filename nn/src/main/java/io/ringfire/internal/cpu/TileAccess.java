@@ -84,13 +84,22 @@ final class TileAccess<T> {
         int[] starts = runs.starts(tile);
         int run = runs.length();
         int count = tile.size() / run;
-        if (span <= CacheTiling.CAPACITY) {
-            arithmetic.read(memory, first, staging, 0, (int) span);
-            arithmetic.gather(staging, starts, 0, count, run, target);
-        } else {
+        boolean repeats = run > 1 && view.channelStride() == 0;
+        if (span > CacheTiling.CAPACITY) {
             for (int i = 0; i < count; i++) {
-                arithmetic.read(memory, first + starts[i], target, i * run, run);
+                if (repeats) {
+                    arithmetic.fill(target, i * run, (i + 1) * run, memory.get(first + starts[i]));
+                } else {
+                    arithmetic.read(memory, first + starts[i], target, i * run, run);
+                }
             }
+            return;
+        }
+        arithmetic.read(memory, first, staging, 0, (int) span);
+        if (repeats) {
+            arithmetic.repeat(staging, starts, count, run, target);
+        } else {
+            arithmetic.gather(staging, starts, 0, count, run, target);
         }
     }
 

@@ -1,7 +1,7 @@
 package io.ringfire.internal.cpu;
 
 import io.ringfire.internal.common.DataType;
-import io.ringfire.internal.plan.Fn;
+import io.ringfire.internal.graph.Fn;
 
 /**
  * The loops over tiles of one number type. Tiles start at index 0, since the JIT compiler vectorises a loop only if
@@ -47,4 +47,13 @@ interface TileArithmetic<T> {
 
     /** Adds each column of a tile to its total in fp64. */
     void addColumns(T tile, int size, int columns, double[] totals, int first);
+
+    /** The sum of a range. */
+    double total(T tile, int from, int to);
+
+    /** The largest of a range, or NaN if it holds one. */
+    double maximum(T tile, int from, int to);
+
+    /** Fills each run of the target with one element of the source, at {@code starts[0]} and so on. */
+    void repeat(T source, int[] starts, int count, int run, T target);
 }

@@ -15,11 +15,6 @@ record TypedMemory(NativeMemory memory, long offset, DataType type, long element
         return new TypedMemory((NativeMemory) location.memory(), location.offset(), slice.type(), slice.elements());
     }
 
-    /** The same bits, taken as another type of the same size. */
-    TypedMemory as(DataType other) {
-        return new TypedMemory(memory, offset, other, elements);
-    }
-
     long address(long index) {
         return memory.address() + offset + index * type.bytes();
     }
@@ -68,6 +63,12 @@ record TypedMemory(NativeMemory memory, long offset, DataType type, long element
                 put(index + i, source[first + i]);
             }
         }
+    }
+
+    /** For a slice of bytes. */
+    void write(long index, byte[] source, int count) {
+        long at = position(index, count);
+        memory.window(at).put(NativeMemory.inWindow(at), source, 0, count);
     }
 
     private static void widen(ByteBuffer source, int start, float[] target, int first, int count) {

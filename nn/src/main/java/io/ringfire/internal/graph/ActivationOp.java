@@ -3,7 +3,7 @@ package io.ringfire.internal.graph;
 import java.util.List;
 
 /** A function of each element alone. */
-public record ActivationOp(Kind kind) implements Op {
+public record ActivationOp(Kind kind) implements CompositeOp {
     /** GELU is the exact form, with the error function. */
     public enum Kind {
         RELU,
@@ -14,7 +14,14 @@ public record ActivationOp(Kind kind) implements Op {
     }
 
     @Override
-    public Shape outputShape(List<Shape> inputs) {
-        return inputs.get(0);
+    public Term expand(List<Term> inputs) {
+        Term x = inputs.get(0);
+        return switch (kind) {
+            case RELU -> x.atLeast(0);
+            case RELU6 -> x.atLeast(0).atMost(6);
+            case GELU -> x.apply(Fn.GELU);
+            case SIGMOID -> x.apply(Fn.SIGMOID);
+            case TANH -> x.apply(Fn.TANH);
+        };
     }
 }

@@ -10,7 +10,7 @@ import java.util.List;
 public record BatchNormOp(
         double epsilon,
         double momentum,
-        @MayBeAbsent(otherwise = "false") boolean frozenScale) implements Op {
+        @MayBeAbsent(otherwise = "false") boolean frozenScale) implements KernelOp {
     public BatchNormOp {
         BadInputException.require(
                 epsilon > 0 && Double.isFinite(epsilon), "batch norm needs an epsilon above 0, not %s", epsilon);
@@ -20,6 +20,7 @@ public record BatchNormOp(
 
     @Override
     public Shape outputShape(List<Shape> inputs) {
+        BadInputException.require(inputs.get(0).rank() <= 3, "it needs a vector, a sequence or an image");
         return inputs.get(0);
     }
 

@@ -5,10 +5,19 @@ import static io.ringfire.internal.common.BadInputException.require;
 import java.util.List;
 
 /** Joins tensors along one axis. */
-public record ConcatenateOp(int axis) implements Op {
+public record ConcatenateOp(int axis) implements PrimitiveOp {
     @Override
     public boolean takes(int inputs) {
         return inputs >= 1;
+    }
+
+    @Override
+    public Term expand(List<Term> inputs) {
+        return new Term(
+                this,
+                inputs.stream().anyMatch(Term::isBatched)
+                        ? inputs.stream().map(Term::forEachRow).toList()
+                        : inputs);
     }
 
     @Override

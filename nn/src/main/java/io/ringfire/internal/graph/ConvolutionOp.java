@@ -16,7 +16,7 @@ public record ConvolutionOp(
         boolean bias,
         @MayBeAbsent boolean fanOutInit,
         @MayBeAbsent @Nullable Start start)
-        implements Op {
+        implements KernelOp {
     /** A filter that does not start at random throughout. */
     public enum Start {
         IDENTITY,

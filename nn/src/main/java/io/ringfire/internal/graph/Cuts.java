@@ -53,11 +53,10 @@ public final class Cuts {
         return places(graph).size() - 1;
     }
 
-    /** The start, each place before a convolution, linear layer or GRU that parts no shared layer, and the end. */
+    /** The start, each place before a convolution, linear or recurrent layer that parts no shared layer, and the end. */
     private static List<Place> places(Graph graph) {
-        List<Node> order = graph.upTo(List.of(graph.trainedOutput())).stream()
-                .filter(Stages::computes)
-                .toList();
+        List<Node> order =
+                graph.upTo(graph.lossInputs()).stream().filter(Stages::computes).toList();
         Map<String, Integer> lastReader = new HashMap<>();
         Map<String, Integer> lastUse = new HashMap<>();
         for (int i = 0; i < order.size(); i++) {
@@ -91,12 +90,18 @@ public final class Cuts {
 
     /** A row's multiply-adds: each weight of a filter or matrix is used once at each position. */
     private static double products(Graph graph, Node node) {
-        Shape positions = node.op() instanceof GruOp ? graph.inputShapes(node).get(0) : graph.shape(node.name());
-        return graph.parameters(node).stream()
-                .filter(parameter -> parameter.shape().rank() > 1)
-                .mapToDouble(
-                        parameter -> (double) parameter.shape().elements() * positions.height() * positions.width())
-                .sum();
+        Shape output = graph.shape(node.name());
+        Shape image = node.op() instanceof RecurrentOp || node.op() instanceof TransposedConvolutionOp
+                ? graph.inputShapes(node).get(0)
+                : output;
+        double positions = node.op() instanceof LinearOp
+                ? (output.rank() == 1 ? 1 : output.size(0))
+                : (double) image.height() * image.width();
+        return positions
+                * graph.parameters(node).stream()
+                        .filter(Parameter::isFilter)
+                        .mapToDouble(parameter -> parameter.shape().elements())
+                        .sum();
     }
 
     /** For p places: stages × p² steps. */

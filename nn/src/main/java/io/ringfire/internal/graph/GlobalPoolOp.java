@@ -3,19 +3,23 @@ package io.ringfire.internal.graph;
 import static io.ringfire.internal.common.BadInputException.require;
 
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** Pools each whole channel of an image or a sequence. The other axes stay, with size 1. */
-public record GlobalPoolOp(PoolOp.Kind kind) implements Op {
-    @Override
-    public Shape outputShape(List<Shape> inputs) {
-        Shape x = inputs.get(0);
-        require(x.rank() >= 2, "it needs [channels, height, width] or [channels, length]");
-        return x.rank() == 2 ? Shape.of(x.channels(), 1) : Shape.of(x.channels(), 1, 1);
-    }
+public record GlobalPoolOp(PoolOp.Kind kind) implements CompositeOp {
+    /** A pool sums a window in one sequence, so the mean of a larger area is a reduction. */
+    private static final int MAX_SUMMED_POSITIONS = 64;
 
-    /** The plain pool that does the same on that input. */
-    public PoolOp over(Shape input) {
-        return new PoolOp(
-                kind, new Window(input.height(), input.height(), 0), new Window(input.width(), input.width(), 0));
+    @Override
+    public Term expand(List<Term> inputs) {
+        Term x = inputs.get(0);
+        Shape shape = x.shape();
+        require(shape.rank() == 2 || shape.rank() == 3, "it needs [channels, height, width] or [channels, length]");
+        if (kind == PoolOp.Kind.AVERAGE && shape.height() * shape.width() > MAX_SUMMED_POSITIONS) {
+            return x.mean(IntStream.range(1, shape.rank()).toArray()).typedAs(x);
+        }
+        PoolOp pool = new PoolOp(
+                kind, new Window(shape.height(), shape.height(), 0), new Window(shape.width(), shape.width(), 0));
+        return shape.rank() == 3 ? Term.of(pool, x) : Convolution1dOp.alongSequence(pool, x);
     }
 }

@@ -1,6 +1,7 @@
 package io.ringfire.internal.graph;
 
 import static io.ringfire.internal.common.BadInputException.require;
+import static java.util.Objects.requireNonNull;
 
 import io.ringfire.internal.common.BadInputException;
 import java.io.Serializable;
@@ -17,6 +18,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +31,10 @@ public final class Graph implements Serializable {
     private final List<String> cuts;
     private final TestTimeAugmentation views;
     private final Map<String, Shape> shapes = new HashMap<>();
+    private final Map<String, List<Parameter>> parameters = new HashMap<>();
+
+    /** The nodes besides the first output's that the loss reads. It is no part of the stored form. */
+    private List<String> alsoTrained = List.of();
 
     /** {@code outputs} maps each output's name to its node's. */
     public Graph(List<Node> order, Map<String, String> outputs) {
@@ -51,6 +57,7 @@ public final class Graph implements Serializable {
             require(nodes.put(node.name(), node) == null, "two layers are named '%s'", node.name());
             if (node.op().isComplete() && shapes.keySet().containsAll(node.inputs())) {
                 shapes.put(node.name(), Node.outputShape(node.name(), node.op(), node.inputs(), inputShapes(node)));
+                parameters.put(node.name(), node.op().parameters(node.layer(), inputShapes(node)));
             }
         }
         require(!outputs.isEmpty(), "a network needs an output");
@@ -130,6 +137,11 @@ public final class Graph implements Serializable {
         return new Graph(nodes(), outputs, cuts, others);
     }
 
+    /** Whether an input holds ids. */
+    public boolean holdsIds(String input) {
+        return requireNonNull(nodes.get(input)).op() instanceof InputOp op && op.ids();
+    }
+
     /** Whether a node has a weight that follows its gradient. */
     public boolean learns(Node node) {
         return !node.frozen()
@@ -139,6 +151,20 @@ public final class Graph implements Serializable {
     /** The node of the first output. */
     public String trainedOutput() {
         return outputs.values().iterator().next();
+    }
+
+    /** The nodes that the loss reads, the first output's first. */
+    public List<String> lossInputs() {
+        return Stream.concat(Stream.of(trainedOutput()), alsoTrained.stream())
+                .distinct()
+                .toList();
+    }
+
+    /** For a loss that reads those layers, outputs or inputs too. */
+    public Graph withLossInputs(List<String> names) {
+        Graph copy = withViews(views);
+        copy.alsoTrained = names.stream().map(this::resolve).toList();
+        return copy;
     }
 
     public List<String> inputs() {
@@ -170,7 +196,8 @@ public final class Graph implements Serializable {
     }
 
     public List<Parameter> parameters(Node node) {
-        return node.op().parameters(node.layer(), inputShapes(node));
+        shape(node.name());
+        return parameters.getOrDefault(node.name(), List.of());
     }
 
     /** Every kept tensor once, in the order of first use. */
@@ -183,9 +210,7 @@ public final class Graph implements Serializable {
 
     /** The nodes whose weights training may change: those that lead to the trained output and are not frozen. */
     public List<Node> learning() {
-        return upTo(List.of(trainedOutput())).stream()
-                .filter(node -> !node.frozen())
-                .toList();
+        return upTo(lossInputs()).stream().filter(node -> !node.frozen()).toList();
     }
 
     /** The nodes that the targets depend on, the targets included, in running order. */
@@ -247,15 +272,14 @@ public final class Graph implements Serializable {
                     node.name(),
                     input.shape(),
                     given);
-            return node.with(new InputOp(given));
+            return node.with(new InputOp(given, input.ids()));
         });
     }
 
-    /** Sizes the linear layers that were left to the data. */
+    /** Sizes the layers that were left to the data. */
     public Graph withClasses(int classes) {
-        return replacing(node -> node.op() instanceof LinearOp linear && !linear.isComplete()
-                ? node.with(linear.withUnits(classes))
-                : node);
+        return replacing(
+                node -> node.op().isComplete() ? node : node.with(node.op().withClasses(classes)));
     }
 
     public Graph replacing(UnaryOperator<Node> change) {

@@ -2,13 +2,16 @@ package io.ringfire.internal.graph;
 
 import static io.ringfire.internal.common.BadInputException.require;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.common.MayBeAbsent;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
@@ -17,10 +20,10 @@ import org.jspecify.annotations.Nullable;
 /** The stored form of a network. */
 public final class GraphJson {
     private static final String FORMAT = "ringfire-network";
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
     private static final int MAX_NODES = 100_000;
 
-    static final Map<String, Class<? extends Op>> OPS = new TreeMap<>(Map.ofEntries(
+    private static final Map<String, Class<? extends Op>> OF_VERSION_1 = Map.ofEntries(
             Map.entry("input", InputOp.class),
             Map.entry("conv2d", ConvolutionOp.class),
             Map.entry("conv1d", Convolution1dOp.class),
@@ -39,7 +42,31 @@ public final class GraphJson {
             Map.entry("flatten", FlattenOp.class),
             Map.entry("reshape", ReshapeOp.class),
             Map.entry("slice", SliceOp.class),
-            Map.entry("concatenate", ConcatenateOp.class)));
+            Map.entry("concatenate", ConcatenateOp.class));
+
+    public static final Map<String, Class<? extends Op>> OPS = withFirst(Map.ofEntries(
+            Map.entry("parameter", ParameterOp.class),
+            Map.entry("constant", ConstantOp.class),
+            Map.entry("iota", IotaOp.class),
+            Map.entry("positions", PositionsOp.class),
+            Map.entry("pointwise", PointwiseOp.class),
+            Map.entry("stop_gradient", StopGradientOp.class),
+            Map.entry("permute", PermuteOp.class),
+            Map.entry("pad", PadOp.class),
+            Map.entry("reduce", ReduceOp.class),
+            Map.entry("matmul", MatmulOp.class),
+            Map.entry("take", TakeOp.class),
+            Map.entry("conv_transpose2d", TransposedConvolutionOp.class),
+            Map.entry("lstm", LstmOp.class),
+            Map.entry("class_shares", ClassSharesOp.class),
+            Map.entry("pixel_classes", PixelClassesOp.class),
+            Map.entry("embedding", EmbeddingOp.class),
+            Map.entry("softmax", SoftmaxOp.class),
+            Map.entry("norm", LayerNormOp.class),
+            Map.entry("group_norm", GroupNormOp.class),
+            Map.entry("upsample", UpsampleOp.class),
+            Map.entry("attention", AttentionOp.class),
+            Map.entry("cross_entropy", CrossEntropyOp.class)));
 
     private record Document(
             String format,
@@ -60,6 +87,34 @@ public final class GraphJson {
 
     private GraphJson() {}
 
+    private static Map<String, Class<? extends Op>> withFirst(Map<String, Class<? extends Op>> later) {
+        Map<String, Class<? extends Op>> all = new TreeMap<>(OF_VERSION_1);
+        all.putAll(later);
+        return Collections.unmodifiableMap(all);
+    }
+
+    /** The lowest version that can hold the network. A run's identity has a digest of this text, which therefore must not change. */
+    private static int version(Graph graph) {
+        return graph.nodes().stream()
+                        .allMatch(node ->
+                                OF_VERSION_1.containsValue(node.op().getClass()) && !graph.holdsIds(node.name()))
+                ? 1
+                : VERSION;
+    }
+
+    /** An op's name for people, such as "relu" or "max pool2d". */
+    public static String describe(Op op) {
+        JsonNode kind = Json.toTree(op).get("kind");
+        if (kind == null) {
+            return nameOf(op);
+        }
+        boolean alone = op instanceof ActivationOp
+                || op instanceof CombineOp
+                || op instanceof PointwiseOp
+                || op instanceof ReduceOp;
+        return kind.asText().toLowerCase(Locale.ROOT) + (alone ? "" : " " + nameOf(op));
+    }
+
     public static ObjectNode write(Graph graph) {
         List<ObjectNode> layers = graph.nodes().stream()
                 .map(node -> Json.toTree(new Layer(
@@ -74,7 +129,7 @@ public final class GraphJson {
                 graph.outputs().size() > 1 ? graph.outputs().keySet().iterator().next() : null;
         return Json.toTree(new Document(
                 FORMAT,
-                VERSION,
+                version(graph),
                 layers,
                 graph.outputs(),
                 trained,
@@ -134,7 +189,7 @@ public final class GraphJson {
                 layer.name(), op, inputs, Objects.requireNonNullElse(layer.shares(), layer.name()), layer.frozen());
     }
 
-    public static String nameOf(Op op) {
+    private static String nameOf(Op op) {
         return OPS.entrySet().stream()
                 .filter(entry -> entry.getValue().isInstance(op))
                 .findFirst()

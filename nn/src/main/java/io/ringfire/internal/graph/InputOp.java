@@ -7,8 +7,14 @@ import io.ringfire.internal.common.MayBeAbsent;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** An input of the network. If it has no shape, it takes the shape of the data. */
-public record InputOp(@MayBeAbsent @Nullable Shape shape) implements Op {
+/**
+ * An input of the network. If it has no shape, it takes the shape of the data.
+ *
+ * @param ids whether it holds whole numbers that name things, which are neither standardised nor rounded to bf16
+ */
+public record InputOp(
+        @MayBeAbsent @Nullable Shape shape,
+        @MayBeAbsent(otherwise = "false") boolean ids) implements PrimitiveOp {
     public InputOp {
         BadInputException.require(
                 shape == null || (shape.rank() >= 1 && shape.rank() <= 3), "an input has 1 to 3 axes, not %s", shape);

@@ -8,7 +8,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * PyTorch's {@code Linear}.
+ * PyTorch's {@code Linear}, on a vector or on each token of [length, features].
  *
  * @param units if absent, one for each class or label value in the data
  * @param normalInit if given, fresh weights are normal with this deviation, and the bias is zero
@@ -19,7 +19,7 @@ public record LinearOp(
         boolean bias,
         @MayBeAbsent @Nullable Double normalInit,
         @MayBeAbsent @Nullable Double rescaledInit)
-        implements Op {
+        implements KernelOp {
     public LinearOp {
         require(units == null || units >= 1, "a linear layer needs 1 or more units, not %d", units);
         require(
@@ -32,7 +32,8 @@ public record LinearOp(
                 deviation);
     }
 
-    public LinearOp withUnits(int count) {
+    @Override
+    public LinearOp withClasses(int count) {
         return new LinearOp(count, bias, normalInit, rescaledInit);
     }
 
@@ -43,13 +44,14 @@ public record LinearOp(
 
     @Override
     public Shape outputShape(List<Shape> inputs) {
-        require(inputs.get(0).rank() == 1, "it needs a vector; put a flatten layer before it");
-        return Shape.of(requireNonNull(units));
+        Shape x = inputs.get(0);
+        require(x.rank() <= 2, "it needs a vector; put a flatten layer before it");
+        return x.with(x.rank() - 1, requireNonNull(units));
     }
 
     @Override
     public List<Parameter> parameters(String layer, List<Shape> inputs) {
-        int features = inputs.get(0).channels();
+        int features = inputs.get(0).size(inputs.get(0).rank() - 1);
         Parameter.Initial weights =
                 normalInit == null ? Parameter.Initial.byFanIn(features) : Parameter.Initial.normal(normalInit);
         Parameter.Initial biases = normalInit == null ? weights : Parameter.Initial.constant(0);

@@ -5,27 +5,11 @@ import static io.ringfire.internal.common.BadInputException.require;
 import java.io.Serializable;
 import java.util.List;
 
-/** What a node computes. The set is closed, so that a test over its members catches one that the planner misses. */
-public sealed interface Op extends Serializable
-        permits InputOp,
-                ConvolutionOp,
-                Convolution1dOp,
-                LinearOp,
-                GruOp,
-                BatchNormOp,
-                L2NormalizeOp,
-                ActivationOp,
-                LeakyReluOp,
-                DropoutOp,
-                ScaleOp,
-                CombineOp,
-                PoolOp,
-                Pool1dOp,
-                GlobalPoolOp,
-                FlattenOp,
-                ReshapeOp,
-                SliceOp,
-                ConcatenateOp {
+/** What a node computes: a primitive, or a composite of primitives. */
+public sealed interface Op extends Serializable permits PrimitiveOp, CompositeOp {
+    /** The op as primitives. The result is a new term, never one of the inputs. */
+    Term expand(List<Term> inputs);
+
     /** Whether it works on that many inputs. */
     default boolean takes(int inputs) {
         return inputs == 1;
@@ -34,6 +18,11 @@ public sealed interface Op extends Serializable
     /** False while the op still waits for a size from the data. */
     default boolean isComplete() {
         return true;
+    }
+
+    /** With that many outputs, if it is an op that can take their number from the data. */
+    default Op withClasses(int classes) {
+        return this;
     }
 
     /** The shape of one output row. Throws if the inputs do not fit. */

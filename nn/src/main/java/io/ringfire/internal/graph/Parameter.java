@@ -1,14 +1,15 @@
 package io.ringfire.internal.graph;
 
+import java.io.Serializable;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A tensor that a layer keeps, under its name in a PyTorch {@code state_dict}.
  *
- * @param groups those of a convolution's filter, and otherwise 1
+ * @param groups those of a convolution's filter; 0 for a tensor that lies on a device as it does in a file; and otherwise 1
  */
-public record Parameter(String name, Shape shape, int groups, Kind kind, Initial initial) {
+public record Parameter(String name, Shape shape, int groups, Kind kind, Initial initial) implements Serializable {
     Parameter(String name, Shape shape, Kind kind, Initial initial) {
         this(name, shape, 1, kind, initial);
     }
@@ -26,7 +27,7 @@ public record Parameter(String name, Shape shape, int groups, Kind kind, Initial
     }
 
     /** The distribution of fresh values; {@code scale} is the constant, the bound or the deviation. */
-    public record Initial(Distribution distribution, double scale) {
+    public record Initial(Distribution distribution, double scale) implements Serializable {
         static Initial constant(double value) {
             return new Initial(Distribution.CONSTANT, value);
         }
@@ -50,6 +51,11 @@ public record Parameter(String name, Shape shape, int groups, Kind kind, Initial
         IDENTITY,
         /** Uniform, then scaled so that the values drawn have exactly that deviation. */
         RESCALED
+    }
+
+    /** Whether convolutions read it, so that a device keeps it channels-last, padded, and in the type of activations too. */
+    public boolean isFilter() {
+        return groups > 0 && shape.rank() > 1;
     }
 
     /** Whether this is the filter of a convolution that takes each channel alone to one channel. */

@@ -5,7 +5,7 @@ import static io.ringfire.internal.common.BadInputException.require;
 import java.util.List;
 
 /** PyTorch's {@code MaxPool2d} or {@code AvgPool2d}. An average counts padding as zeros. */
-public record PoolOp(Kind kind, Window height, Window width) implements Op {
+public record PoolOp(Kind kind, Window height, Window width) implements KernelOp {
     /** How a window becomes one number. */
     public enum Kind {
         MAX,

@@ -6,14 +6,14 @@ import java.util.Collections;
 import java.util.List;
 
 /** The same elements, in PyTorch's order, in another shape. One size may be -1, for whatever is left. */
-public record ReshapeOp(List<Integer> sizes) implements Op {
+public record ReshapeOp(List<Integer> sizes) implements PrimitiveOp {
     public ReshapeOp {
         require(
                 !sizes.isEmpty()
-                        && sizes.size() <= 3
+                        && sizes.size() <= Shape.MAX_RANK
                         && sizes.stream().allMatch(size -> size != null && (size >= 1 || size == -1))
                         && Collections.frequency(sizes, -1) <= 1,
-                "a reshape needs 1 to 3 sizes above 0, of which one may be -1, not %s",
+                "a reshape needs 1 to 5 sizes above 0, of which one may be -1, not %s",
                 sizes);
         sizes = List.copyOf(sizes);
     }

@@ -4,13 +4,13 @@ import io.ringfire.internal.common.BadInputException;
 import java.util.List;
 
 /** Multiplies by a constant. */
-public record ScaleOp(double factor) implements Op {
+public record ScaleOp(double factor) implements CompositeOp {
     public ScaleOp {
         BadInputException.require(Double.isFinite(factor), "a scale must be finite, not %s", factor);
     }
 
     @Override
-    public Shape outputShape(List<Shape> inputs) {
-        return inputs.get(0);
+    public Term expand(List<Term> inputs) {
+        return inputs.get(0).times(factor);
     }
 }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A range of one axis, as Python's {@code start:end}: negative positions count from the end. It is never clipped. */
 public record SliceOp(
-        int axis, int start, @MayBeAbsent @Nullable Integer end) implements Op {
+        int axis, int start, @MayBeAbsent @Nullable Integer end) implements PrimitiveOp {
     /** The first position that it takes from that input. */
     public int first(Shape input) {
         return position(start, input);

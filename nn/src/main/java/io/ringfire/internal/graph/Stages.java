@@ -26,7 +26,7 @@ public final class Stages {
     public Stages(Graph graph, List<String> cutAfter) {
         this.graph = graph;
         cuts = List.copyOf(cutAfter);
-        needed = graph.upTo(List.of(graph.trainedOutput()));
+        needed = graph.upTo(graph.lossInputs());
         List<String> ends = cuts.stream().map(graph::resolve).toList();
         int stage = 0;
         for (Node node : graph.nodes()) {
@@ -112,8 +112,10 @@ public final class Stages {
         if (computes(node) || cuts.isEmpty()) {
             return of(node) == stage;
         }
-        return needed.stream()
-                .anyMatch(reader -> of(reader) == stage && reader.inputs().contains(node.name()));
+        return (stage == cuts.size() && graph.lossInputs().contains(node.name()))
+                || needed.stream()
+                        .anyMatch(
+                                reader -> of(reader) == stage && reader.inputs().contains(node.name()));
     }
 
     /** The nodes of that stage or earlier ones that a later one reads, in running order. */
@@ -123,7 +125,10 @@ public final class Stages {
                 .flatMap(node -> node.inputs().stream())
                 .collect(Collectors.toSet());
         return needed.stream()
-                .filter(node -> computes(node) && of(node) <= stage && read.contains(node.name()))
+                .filter(node -> computes(node)
+                        && of(node) <= stage
+                        && (read.contains(node.name())
+                                || (stage < cuts.size() && graph.lossInputs().contains(node.name()))))
                 .map(Node::name)
                 .toList();
     }

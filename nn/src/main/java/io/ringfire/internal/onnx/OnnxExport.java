@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.InputOp;
 import io.ringfire.internal.graph.Node;
+import io.ringfire.internal.graph.PrimitiveGraph;
 import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.graph.Shape;
+import io.ringfire.internal.graph.Term;
 import io.ringfire.internal.graph.TestTimeAugmentation;
 import io.ringfire.internal.weights.TrainedNetwork;
 import java.util.ArrayList;
@@ -17,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
@@ -29,15 +32,17 @@ public final class OnnxExport {
 
     private OnnxExport() {}
 
-    /** With the outputs "probabilities" and "logits". */
-    public static OnnxGraph classifier(TrainedNetwork trained) {
+    /** With the outputs "probabilities" and "logits". With {@code multilabel}, each class has a probability of its own. */
+    public static OnnxGraph classifier(TrainedNetwork trained, boolean multilabel) {
         Shape classes = trained.graph().shape(trained.graph().trainedOutput());
         return of(
                 trained,
                 new Head(
                         "probabilities",
                         classes,
-                        (scope, logits) -> scope.apply("Softmax", Map.of("axis", 1), List.of(logits))),
+                        (scope, logits) -> multilabel
+                                ? scope.apply("Sigmoid", logits)
+                                : scope.apply("Softmax", Map.of("axis", 1), List.of(logits))),
                 new Head("logits", classes, (scope, logits) -> logits));
     }
 
@@ -150,21 +155,29 @@ public final class OnnxExport {
             OnnxGraph onnx,
             Map<String, String> stored,
             UnaryOperator<String> standardised) {
-        Map<String, String> values = new HashMap<>();
+        PrimitiveGraph primitives = new PrimitiveGraph(trained.graph());
+        Map<Term, String> names = new HashMap<>();
         for (Node node : nodes) {
             LayerScope scope = new LayerScope(onnx, node.name());
-            List<String> inputs = node.inputs().stream().map(values::get).toList();
-            values.put(
-                    node.name(),
-                    node.op() instanceof InputOp
-                            ? standardised.apply(node.name())
-                            : OnnxRules.translate(
-                                    new NodeContext(scope, trained.graph(), trained.weights(), node, inputs, stored)));
+            for (Term term : primitives.layer(node.name()).terms()) {
+                List<String> inputs = term.inputs().stream().map(names::get).toList();
+                names.put(
+                        term,
+                        node.op() instanceof InputOp
+                                ? standardised.apply(node.name())
+                                : OnnxRules.translate(
+                                        new NodeContext(scope, trained.weights(), node.layer(), term, inputs, stored)));
+            }
         }
-        return values;
+        return nodes.stream()
+                .collect(Collectors.toMap(
+                        Node::name, node -> requireNonNull(names.get(primitives.result(node.name())))));
     }
 
     private static String standardise(LayerScope scope, TrainedNetwork trained, String input) {
+        if (trained.graph().holdsIds(input)) {
+            return input;
+        }
         Scaling scaling = requireNonNull(trained.scaling().get(input));
         Shape shape = trained.graph().shape(input);
         String centred = scope.apply("Sub", input, scope.perChannel("mean", scaling.mean(), shape));

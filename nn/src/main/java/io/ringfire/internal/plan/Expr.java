@@ -1,7 +1,14 @@
 package io.ringfire.internal.plan;
 
+import static java.util.Objects.requireNonNull;
+
+import io.ringfire.internal.graph.Fn;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** An expression that gives one number at each point of a domain. Ops are fused by nesting their expressions. */
 public sealed interface Expr {
@@ -18,11 +25,26 @@ public sealed interface Expr {
     record Index(Axis axis, int modulus) implements Expr {}
 
     /** A function of other expressions. */
-    record Apply(Fn fn, List<Expr> arguments) implements Expr {
-        public Apply {
+    record Apply(Fn fn, List<Expr> arguments, int hash) implements Expr {
+        public Apply(Fn fn, List<Expr> arguments) {
+            this(fn, arguments, 31 * arguments.hashCode() + fn.name().hashCode());
             if (arguments.size() != fn.arity()) {
                 throw new IllegalArgumentException(fn + " takes " + fn.arity() + " arguments");
             }
+        }
+
+        /** Computed once, since subexpressions are shared, and a walk over them would be exponential. */
+        @Override
+        public int hashCode() {
+            return hash;
+        }
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Apply apply
+                    && hash == apply.hash
+                    && fn == apply.fn
+                    && arguments.equals(apply.arguments);
         }
     }
 
@@ -80,14 +102,22 @@ public sealed interface Expr {
 
     /** The same expression with another in place of each load. */
     default Expr replaceLoads(Function<Load, Expr> replacement) {
-        if (this instanceof Apply apply) {
-            return new Apply(
-                    apply.fn(),
-                    apply.arguments().stream()
-                            .map(argument -> argument.replaceLoads(replacement))
-                            .toList());
+        return replaceLeaves(leaf -> leaf instanceof Load load ? replacement.apply(load) : leaf);
+    }
+
+    /** The same expression with another in place of each constant, load and index. */
+    default Expr replaceLeaves(UnaryOperator<Expr> replacement) {
+        Map<Expr, Expr> done = new HashMap<>();
+        for (Expr node : new Tape(List.of(this)).nodes()) {
+            done.put(
+                    node,
+                    node instanceof Apply apply
+                            ? new Apply(
+                                    apply.fn(),
+                                    apply.arguments().stream().map(done::get).toList())
+                            : replacement.apply(node));
         }
-        return this instanceof Load load ? replacement.apply(load) : this;
+        return requireNonNull(done.get(this));
     }
 
     /** Takes this expression as the condition. */

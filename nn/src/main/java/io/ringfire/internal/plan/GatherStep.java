@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param source if given, the height and width of a stored row, which are otherwise the domain's. Before any
  *     augmentation the image is then cut to the slot's box, which lies inside it, and resized to the domain: bilinearly,
  *     with pixels taken at their centres, no smoothing, and nothing read beyond the box. A box of the domain's size is
- *     copied exactly. It needs a scaling
+ *     copied exactly. Without a scaling the rows are a mask of labels, which takes the nearest pixel and has no cutout
  * @param scaling if given, [2, channels]: the value becomes {@code (value - scaling[0, c]) * scaling[1, c]}, in the
  *     scaling's type. Without it values are copied exactly
  */
@@ -49,12 +49,6 @@ public record GatherStep(
 
     /** The size of the stored images. */
     public record Source(int height, int width) {}
-
-    public GatherStep {
-        if (source != null && scaling == null) {
-            throw new IllegalArgumentException("'" + label + "' resizes its rows, so it needs a scaling");
-        }
-    }
 
     public GatherStep(
             String label,

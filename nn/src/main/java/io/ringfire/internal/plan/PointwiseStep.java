@@ -4,7 +4,7 @@ import io.ringfire.internal.common.DataType;
 import java.util.List;
 
 /** A step that evaluates expressions once at each point of a domain. */
-public sealed interface PointwiseStep extends Step permits MapStep, ReduceStep {
+public sealed interface PointwiseStep extends Step permits MapStep, ReduceStep, RowReduceStep {
     Domain domain();
 
     DataType arithmetic();

@@ -1,6 +1,7 @@
 package io.ringfire.internal.plan;
 
 import io.ringfire.internal.common.DataType;
+import java.util.List;
 
 /** A contiguous range of a buffer, holding numbers of one type. */
 public record Slice(Buffer buffer, long byteOffset, DataType type, long elements) {
@@ -17,6 +18,18 @@ public record Slice(Buffer buffer, long byteOffset, DataType type, long elements
     /** All of a new buffer. */
     public static Slice of(String name, Buffer.Lifetime lifetime, DataType type, long elements) {
         return new Slice(new Buffer(name, elements * type.bytes(), lifetime), 0, type, elements);
+    }
+
+    /** Numbers that are part of a plan. */
+    public static Slice constant(List<Double> values) {
+        Buffer buffer = new Buffer(
+                "constant " + values.hashCode(), (long) Double.BYTES * values.size(), Buffer.Lifetime.LASTING, values);
+        return new Slice(buffer, 0, DataType.F64, values.size());
+    }
+
+    /** All from that element on. */
+    public Slice from(long first) {
+        return part(first, elements - first);
     }
 
     public long bytes() {

@@ -13,7 +13,8 @@ public sealed interface Step
                 PoolGradientStep,
                 GatherStep,
                 MaskStep,
-                CrossEntropyStep,
+                MatmulStep,
+                TakeStep,
                 ExchangeStep {
     /** The layer and pass that the step belongs to, for people. */
     String label();

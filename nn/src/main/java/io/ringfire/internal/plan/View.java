@@ -1,11 +1,19 @@
 package io.ringfire.internal.plan;
 
+import java.util.List;
+
 /**
  * Maps each point of a domain to an element of a slice. The element's index is the sum of {@link Walk#offset} over the
  * axes; the channel axis has only a stride. Views express broadcasting, transposing, batch-norm groups and pooling
  * windows. Every point of the step's domain maps inside the slice.
+ *
+ * @param outer while a tensor of more than four axes is being planned, the strides of its first ones; empty in every step
  */
-public record View(Slice slice, Walk n, Walk h, Walk w, long channelStride) {
+public record View(Slice slice, Walk n, Walk h, Walk w, long channelStride, List<Long> outer) {
+    public View(Slice slice, Walk n, Walk h, Walk w, long channelStride) {
+        this(slice, n, h, w, channelStride, List.of());
+    }
+
     /** Moves by {@code stride} elements once in every {@code divisor} coordinates. */
     public record Walk(long stride, int divisor, int shift) {
         public static final Walk STILL = by(0);

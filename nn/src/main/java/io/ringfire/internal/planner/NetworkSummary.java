@@ -2,14 +2,9 @@ package io.ringfire.internal.planner;
 
 import static io.ringfire.internal.common.BadInputException.require;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.ringfire.internal.common.Json;
-import io.ringfire.internal.graph.ActivationOp;
-import io.ringfire.internal.graph.CombineOp;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.GraphJson;
 import io.ringfire.internal.graph.Node;
-import io.ringfire.internal.graph.Op;
 import io.ringfire.internal.graph.Parameter;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.plan.Precision;
@@ -75,7 +70,8 @@ public record NetworkSummary(List<Layer> layers, int batchSize, Map<Precision, L
                     frozen += fixed || node.frozen() ? parameter.shape().elements() : 0;
                 }
             }
-            layers.add(new Layer(node.name(), kind(node.op()), node.inputs(), shape, weights, frozen, node.frozen()));
+            layers.add(new Layer(
+                    node.name(), GraphJson.describe(node.op()), node.inputs(), shape, weights, frozen, node.frozen()));
         }
         Map<Precision, Long> memory = new TreeMap<>();
         if (graph.isComplete()
@@ -92,16 +88,6 @@ public record NetworkSummary(List<Layer> layers, int batchSize, Map<Precision, L
         return new Planner(state, Placement.alone(batchSize))
                 .train(StoredRows.none(state.graph()), training)
                 .bytes();
-    }
-
-    private static String kind(Op op) {
-        String name = GraphJson.nameOf(op);
-        ObjectNode settings = Json.toTree(op);
-        if (!settings.has("kind")) {
-            return name;
-        }
-        String kind = settings.get("kind").asText().toLowerCase(Locale.ROOT);
-        return op instanceof ActivationOp || op instanceof CombineOp ? kind : kind + " " + name;
     }
 
     public long weights() {

@@ -1,6 +1,5 @@
 package io.ringfire.internal.planner;
 
-import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.graph.Stage;
 import io.ringfire.internal.graph.TestTimeAugmentation;
 import io.ringfire.internal.plan.Buffer;
@@ -8,11 +7,13 @@ import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.View;
+import io.ringfire.internal.planner.emit.Layout;
+import io.ringfire.internal.planner.emit.Movement;
 import io.ringfire.internal.planner.emit.PlanBuilder;
 import io.ringfire.internal.planner.emit.Probes;
 import io.ringfire.internal.planner.emit.Recomputation;
-import io.ringfire.internal.planner.emit.Regions;
 import io.ringfire.internal.planner.emit.Value;
+import io.ringfire.internal.planner.layout.HeldOutMetric;
 import io.ringfire.internal.planner.layout.NormGroups;
 import io.ringfire.internal.planner.layout.Objective;
 import io.ringfire.internal.planner.layout.Placement;
@@ -50,7 +51,12 @@ public record Planner(StateLayout state, Placement placement, PlanOptions option
     /** Gathers a batch, computes the loss and gradients, sums them over the ranks, updates, and writes a {@link StepReport}. */
     public Plan train(StoredRows rows, StepSpec training) {
         PlanBuilder builder = new PlanBuilder(state, placement.slots(), options.fused(), null);
-        Update.plan(builder, placement, training, rows.weighted(), gradients(builder, rows, training));
+        Update.plan(
+                builder,
+                placement,
+                training,
+                rows.weighted() || training.objective().weighsRows(),
+                gradients(builder, rows, training));
         return finish(builder, training);
     }
 
@@ -84,7 +90,7 @@ public record Planner(StateLayout state, Placement placement, PlanOptions option
     private FiniteCheck gradients(PlanBuilder builder, StoredRows rows, StepSpec training) {
         NormGroups.requireWhole(state.graph(), placement, training.normGroupSize());
         NormGroups groups = NormGroups.of(placement, training.normGroupSize());
-        String output = state.graph().trainedOutput();
+
         builder.emit.label("signal");
         builder.emit.map(
                 Domain.POINT,
@@ -97,15 +103,15 @@ public record Planner(StateLayout state, Placement placement, PlanOptions option
         for (int micro = 0; micro < placement.microBatches() + lead; micro++) {
             if (micro < placement.microBatches()) {
                 Pass pass = new Pass(builder, micro * placement.microSlots(), placement.microSlots(), groups);
-                pass.forward(List.of(output), rows, training.augment());
+                pass.forward(state.graph().lossInputs(), rows, training.augment());
                 if (stage.isLast()) {
-                    pass.addGradient(
-                            output,
-                            Losses.plan(
-                                    pass,
-                                    rows,
-                                    training.objective(),
-                                    state.sums().part(0, StepReport.SIGNAL)));
+                    Losses.plan(
+                            pass,
+                            rows,
+                            training.objective(),
+                            training.augment(),
+                            state.sums().part(0, StepReport.SIGNAL),
+                            List.of());
                 }
                 inFlight.add(pass);
             }
@@ -123,14 +129,15 @@ public record Planner(StateLayout state, Placement placement, PlanOptions option
 
     /** For one micro-batch of picked rows. The last stage writes its {@link Totals} to the {@link StepReport}. */
     public Plan evaluate(StoredRows rows, Objective objective) {
-        return evaluate(rows, objective, TestTimeAugmentation.NONE);
+        return evaluate(rows, objective, TestTimeAugmentation.NONE, List.of());
     }
 
-    /** The same, on the mean output over those views. It needs a {@link StepInputs} for them. */
-    public Plan evaluate(StoredRows rows, Objective objective, TestTimeAugmentation views) {
-        Pass pass = TestTimeAveraging.forward(this, rows, List.of(state.graph().trainedOutput()), views);
+    /** The same, on the mean output over those views. It needs a {@link StepInputs} for them, and writes the metrics' counts too. */
+    public Plan evaluate(
+            StoredRows rows, Objective objective, TestTimeAugmentation views, List<HeldOutMetric> metrics) {
+        Pass pass = TestTimeAveraging.forward(this, rows, state.graph().lossInputs(), views);
         if (state.stage().isLast()) {
-            Losses.plan(pass, rows, objective, StepReport.SLICE.part(0, StepReport.SIGNAL));
+            Losses.plan(pass, rows, objective, false, StepReport.SLICE.part(0, StepReport.SIGNAL), metrics);
         }
         pass.builder.messages.flush();
         return pass.emit.finish();
@@ -141,12 +148,14 @@ public record Planner(StateLayout state, Placement placement, PlanOptions option
         Pass pass = TestTimeAveraging.forward(this, rows, nodes, state.graph().views());
         for (String node : nodes) {
             pass.emit.label("output " + node);
-            Shape shape = state.graph().shape(node);
             Value value = pass.value(node);
-            pass.emit.map(
-                    Regions.withChannels(value.domain(), shape.channels()),
-                    Regions.channelsFirst(output(node), shape, shape.elements()),
-                    value.expr());
+            Value rowsOfIt = Movement.as(pass.emit, value, value.layout().withSize(0, placement.microSlots()));
+            Movement.copyInto(
+                    pass.emit,
+                    rowsOfIt,
+                    Value.in(output(node), Layout.rowMajor(rowsOfIt.layout().sizes())),
+                    0,
+                    0);
         }
         return pass.emit.finish();
     }

@@ -1,11 +1,9 @@
 package io.ringfire.internal.planner;
 
 import io.ringfire.internal.graph.TestTimeAugmentation;
-import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Expr;
-import io.ringfire.internal.plan.Slice;
-import io.ringfire.internal.plan.View;
 import io.ringfire.internal.planner.emit.PlanBuilder;
+import io.ringfire.internal.planner.emit.Value;
 import io.ringfire.internal.planner.layout.StateLayout;
 import io.ringfire.internal.planner.layout.StoredRows;
 import io.ringfire.internal.planner.rules.Pass;
@@ -39,18 +37,16 @@ final class TestTimeAveraging {
                 pass.forward(List.of(output), rows, true);
             }
             if (state.stage().isLast()) {
-                Domain domain = pass.value(output).domain();
                 builder.emit.label("mean of the views");
-                Slice soFar = builder.emit.temporary(builder.emit.arithmetic(), domain.points());
-                builder.emit.map(
-                        domain,
-                        View.dense(soFar, domain),
-                        pass.value(output).expr().times(looks.get(i).weight()).plus(sum));
-                sum = Expr.load(View.dense(soFar, domain));
+                Value view = pass.value(output);
+                Value soFar = view.with(view.expr().times(looks.get(i).weight()).plus(sum))
+                        .withWide(true);
+                builder.emit.store(soFar);
+                sum = soFar.expr();
             }
         }
         if (state.stage().isLast()) {
-            plain.replace(output, sum);
+            plain.replace(output, plain.value(output).with(sum));
         }
         return plain;
     }

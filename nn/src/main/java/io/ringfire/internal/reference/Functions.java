@@ -1,6 +1,6 @@
 package io.ringfire.internal.reference;
 
-import io.ringfire.internal.plan.Fn;
+import io.ringfire.internal.graph.Fn;
 
 /** Each {@link Fn} in fp64. */
 public final class Functions {
@@ -26,6 +26,13 @@ public final class Functions {
             case RSQRT -> 1 / Math.sqrt(a);
             case SIGMOID -> 1 / (1 + Math.exp(-a));
             case TANH -> Math.tanh(a);
+            case EXP -> Math.exp(a);
+            case LOG -> Math.log(a);
+            case SOFTPLUS -> Math.max(a, 0) + Math.log1p(Math.exp(-Math.abs(a)));
+            case ERF -> 2 * fromZero(a * Math.sqrt(2));
+            case SIN -> Math.sin(a);
+            case COS -> Math.cos(a);
+            case POW -> Math.pow(a, b);
             case GELU -> a * normalDistribution(a);
             case GELU_SLOPE -> normalDistribution(a) + a * normalDensity(a);
         };
@@ -35,17 +42,25 @@ public final class Functions {
         return Math.exp(-x * x / 2) / Math.sqrt(2 * Math.PI);
     }
 
-    /** By the series x + x^3/3 + x^5/15 + ... near zero, and by Laplace's continued fraction in the tails. */
+    /** The normal distribution from 0 to x. Near zero it is the density times x + x^3/3 + x^5/15 + ... */
+    private static double fromZero(double x) {
+        if (!(Math.abs(x) < SERIES_LIMIT)) {
+            return normalDistribution(x) - 0.5;
+        }
+        double sum = 0;
+        double term = x;
+        for (int odd = 3; sum + term != sum; odd += 2) {
+            sum += term;
+            term *= x * x / odd;
+        }
+        return sum * normalDensity(x);
+    }
+
+    /** In the tails, by Laplace's continued fraction. */
     private static double normalDistribution(double x) {
         double size = Math.abs(x);
         if (size < SERIES_LIMIT) {
-            double sum = 0;
-            double term = x;
-            for (int odd = 3; sum + term != sum; odd += 2) {
-                sum += term;
-                term *= x * x / odd;
-            }
-            return 0.5 + sum * normalDensity(x);
+            return 0.5 + fromZero(x);
         }
         double fraction = size;
         for (int depth = FRACTION_DEPTH; depth >= 1; depth--) {

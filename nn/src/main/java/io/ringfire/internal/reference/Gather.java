@@ -12,7 +12,11 @@ import java.util.function.IntToDoubleFunction;
 final class Gather {
     /** The two stored coordinates that a resized one lies between, and the weight of the second. */
     private record Between(int low, int high, double weight) {
-        static Between of(int coordinate, int length, int boxStart, int boxLength) {
+        static Between of(int coordinate, int length, int boxStart, int boxLength, boolean nearest) {
+            if (nearest) {
+                int pixel = boxStart + (int) ((2L * coordinate + 1) * boxLength / (2L * length));
+                return new Between(pixel, pixel, 0);
+            }
             double centre = Math.max(0, (coordinate + 0.5) * boxLength / length - 0.5);
             int low = (int) centre;
             return new Between(boxStart + low, boxStart + Math.min(low + 1, boxLength - 1), centre - low);
@@ -49,7 +53,7 @@ final class Gather {
                 int size = picks[pick + GatherStep.CUT_SIZE];
                 int down = h - picks[pick + GatherStep.CUT_TOP];
                 int across = w - picks[pick + GatherStep.CUT_LEFT];
-                if (down >= 0 && down < size && across >= 0 && across < size) {
+                if (scalingSlice != null && down >= 0 && down < size && across >= 0 && across < size) {
                     return;
                 }
                 int mirrored = picks[pick + GatherStep.FLIP] != 0 ? domain.w() - 1 - w : w;
@@ -58,10 +62,20 @@ final class Gather {
             }
             Between down = step.source() == null
                     ? new Between(y, y, 0)
-                    : Between.of(y, domain.h(), picks[pick + GatherStep.BOX_TOP], picks[pick + GatherStep.BOX_HEIGHT]);
+                    : Between.of(
+                            y,
+                            domain.h(),
+                            picks[pick + GatherStep.BOX_TOP],
+                            picks[pick + GatherStep.BOX_HEIGHT],
+                            scalingSlice == null);
             Between across = step.source() == null
                     ? new Between(x, x, 0)
-                    : Between.of(x, domain.w(), picks[pick + GatherStep.BOX_LEFT], picks[pick + GatherStep.BOX_WIDTH]);
+                    : Between.of(
+                            x,
+                            domain.w(),
+                            picks[pick + GatherStep.BOX_LEFT],
+                            picks[pick + GatherStep.BOX_WIDTH],
+                            scalingSlice == null);
             int firstLine = (row * step.channels() + c) * stored.height();
             double value = down.blend(line -> across.blend(
                     column -> type.get(rows, ((firstLine + line) * stored.width() + column) * type.bytes())));

@@ -14,7 +14,7 @@ final class Mask {
         double[] mask = new double[Math.toIntExact(domain.points())];
         Evaluator.forEach(domain, (n, h, w, c) -> {
             int seed = step.seed((int) picks[n * GatherStep.PICK_FIELDS + GatherStep.KEY]);
-            int draw = MaskStep.draw(seed, (c * domain.h() + h) * domain.w() + w);
+            int draw = MaskStep.draw(seed, step.place(h, w, c));
             mask[Evaluator.index(domain, n, h, w, c)] = c < step.channels() && draw >= step.threshold() ? 1 : 0;
         });
         slices.write(step.mask(), mask);

@@ -3,10 +3,12 @@ package io.ringfire.internal.reference;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.plan.MapStep;
 import io.ringfire.internal.plan.ReduceStep;
+import io.ringfire.internal.plan.RowReduceStep;
 import io.ringfire.internal.plan.View;
 import java.nio.ByteBuffer;
+import java.util.List;
 
-/** {@link MapStep} and {@link ReduceStep}. */
+/** {@link MapStep}, {@link ReduceStep} and {@link RowReduceStep}. */
 final class Pointwise {
     private Pointwise() {}
 
@@ -38,5 +40,26 @@ final class Pointwise {
         for (int i = 0; i < sums.length; i++) {
             slices.write(step.sums().get(i).target(), sums[i]);
         }
+    }
+
+    static void reduceRows(RowReduceStep step, SliceValues slices) {
+        map(new MapStep(step.label(), step.domain(), step.arithmetic(), step.stores()), slices);
+        List<RowReduceStep.Result> results = step.results();
+        Evaluator evaluator =
+                new Evaluator(results.stream().map(RowReduceStep.Result::term).toList(), slices);
+        double[] totals = new double[results.size()];
+        Evaluator.forEach(step.domain(), (n, h, w, c) -> {
+            evaluator.moveTo(n, h, w, c);
+            for (int i = 0; i < totals.length; i++) {
+                double term = evaluator.value(i);
+                totals[i] = c == 0 ? term : results.get(i).maximum() ? Math.max(totals[i], term) : totals[i] + term;
+                if (c == step.domain().c() - 1) {
+                    slices.put(
+                            results.get(i).target().slice(),
+                            results.get(i).target().index(n, h, w, 0),
+                            totals[i]);
+                }
+            }
+        });
     }
 }

@@ -7,17 +7,19 @@ import io.ringfire.internal.backend.Memory;
 import io.ringfire.internal.backend.Program;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.plan.ConvolutionStep;
-import io.ringfire.internal.plan.CrossEntropyStep;
 import io.ringfire.internal.plan.GatherStep;
 import io.ringfire.internal.plan.MapStep;
 import io.ringfire.internal.plan.MaskStep;
+import io.ringfire.internal.plan.MatmulStep;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.PoolGradientStep;
 import io.ringfire.internal.plan.PoolStep;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.plan.ReduceStep;
+import io.ringfire.internal.plan.RowReduceStep;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.Step;
+import io.ringfire.internal.plan.TakeStep;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.function.Function;
@@ -94,8 +96,12 @@ public final class ReferenceBackend implements Backend {
             Gather.run(gather, slices);
         } else if (step instanceof MaskStep mask) {
             Mask.run(mask, slices);
+        } else if (step instanceof RowReduceStep rows) {
+            Pointwise.reduceRows(rows, slices);
+        } else if (step instanceof MatmulStep matmul) {
+            Matmul.run(matmul, slices);
         } else {
-            CrossEntropy.run((CrossEntropyStep) step, slices);
+            Take.run((TakeStep) step, slices);
         }
     }
 

@@ -20,6 +20,10 @@ record SliceValues(Function<Slice, Location> locations) {
         return slice.type().decode(bytes(slice));
     }
 
+    void put(Slice slice, long index, double value) {
+        slice.type().put(bytes(slice), Math.toIntExact(index * slice.type().bytes()), value);
+    }
+
     void write(Slice slice, double[] values) {
         if (values.length != slice.elements()) {
             throw new IllegalArgumentException(values.length + " values for " + slice);

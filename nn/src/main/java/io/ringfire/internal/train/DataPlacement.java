@@ -89,9 +89,10 @@ record DataPlacement(Shard training, Plan plan, Optional<Plan> statistics, List<
                     for (int epoch : List.of(1, spec.epochs())) {
                         plans.computeIfAbsent(
                                 spec.viewsAfter(epoch),
-                                views -> planner.evaluate(shard.stored(), spec.objective(), views));
+                                views -> planner.evaluate(
+                                        shard.stored(), spec.objective(), views, spec.heldOutMetrics()));
                     }
-                    return new Evaluation(share, shard, spec.objective(), plans, stage.isLast());
+                    return new Evaluation(share, shard, spec, plans, stage.isLast());
                 })
                 .toList();
         return new DataPlacement(

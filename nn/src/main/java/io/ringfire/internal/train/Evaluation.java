@@ -4,9 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.ringfire.internal.backend.Program;
 import io.ringfire.internal.backend.Workspace;
+import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.TestTimeAugmentation;
 import io.ringfire.internal.plan.Plan;
-import io.ringfire.internal.planner.layout.Objective;
+import io.ringfire.internal.planner.layout.HeldOutMetric;
 import io.ringfire.internal.planner.layout.Placement;
 import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.StepReport;
@@ -17,15 +18,19 @@ import io.ringfire.internal.train.run.Collectives;
 import io.ringfire.internal.train.run.EpochResult;
 import io.ringfire.internal.train.run.PlanRunner;
 import io.ringfire.internal.train.run.RankControl;
+import io.ringfire.internal.train.run.TrainingSpec;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Deque;
+import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
 
 /** Scores a held-out set between epochs. Each replica takes an even, contiguous share of it. */
 record Evaluation(
-        Share share, Shard shard, Objective objective, Map<TestTimeAugmentation, Plan> plans, boolean hasTotals) {
+        Share share, Shard shard, TrainingSpec spec, Map<TestTimeAugmentation, Plan> plans, boolean hasTotals) {
     /** How many batches the device may run ahead of the host. */
     private static final int IN_FLIGHT = 4;
 
@@ -72,6 +77,12 @@ record Evaluation(
         StepInputs stepInputs = new StepInputs(share.slots(), views);
         Deque<Supplier<StepReport>> reports = new ArrayDeque<>();
         Totals totals = Totals.ZERO;
+        Map<HeldOutMetric, double[]> counts = new EnumMap<>(HeldOutMetric.class);
+        spec.heldOutMetrics()
+                .forEach(metric -> counts.put(
+                        metric,
+                        new double
+                                [(int) StepReport.counts(metric, spec.classes()).elements()]));
         long next = 0;
         while (next <= share.lastBatch() || !reports.isEmpty()) {
             control.advanced(RankControl.Phase.VALIDATING);
@@ -80,12 +91,20 @@ record Evaluation(
                 stepInputs.send(workspace);
                 runner.run(requireNonNull(plans.get(views)), requireNonNull(programs.get(views)));
                 reports.add(StepReport.request(workspace));
+                if (hasTotals) {
+                    counts.forEach((metric, sums) -> {
+                        double[] more = DataType.F64.decode(workspace.read(StepReport.counts(metric, spec.classes())));
+                        Arrays.setAll(sums, i -> sums[i] + more[i]);
+                    });
+                }
                 next++;
             } else {
                 totals = totals.plus(reports.remove().get().totals());
             }
         }
         Totals all = Totals.of(collectives.sum(shard.stored().name(), (hasTotals ? totals : Totals.ZERO).toArray()));
-        return EpochResult.Score.of(share.reader().rows(), all, objective);
+        Map<String, Double> metrics = new HashMap<>(all.metrics(spec.objective()));
+        counts.forEach((metric, sums) -> metrics.put(metric.key(), metric.of(collectives.sum(metric.key(), sums))));
+        return new EpochResult.Score(share.reader().rows(), all.meanLoss(), metrics);
     }
 }

@@ -1,6 +1,10 @@
 package io.ringfire.internal.train;
 
+import io.ringfire.internal.graph.AttentionOp;
 import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.Node;
+import io.ringfire.internal.graph.Op;
+import io.ringfire.internal.graph.PixelClassesOp;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.train.data.RandomRows;
 import io.ringfire.internal.train.data.TrainingData;
@@ -11,6 +15,7 @@ import io.ringfire.internal.train.run.Timing;
 import io.ringfire.internal.train.run.TrainingSpec;
 import io.ringfire.internal.weights.Weights;
 import io.ringfire.nn.Augmentation;
+import io.ringfire.nn.Optimizer;
 import io.ringfire.nn.Recipe;
 import java.time.Duration;
 import java.util.Collections;
@@ -21,8 +26,10 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Times the real training loop, on random rows, with the one-cycle recipe's optimizer and augmentation. */
+/** Times the real training loop, on random rows, with the one-cycle recipe's optimizer and augmentation. A segmenter or a transformer has AdamW and no augmentation, as is usual for them. */
 public final class StepBenchmark {
+    public static final int USUAL_LENGTH = 128;
+
     private static final int SAMPLES = 7;
     private static final int MAX_STEPS_A_SAMPLE = 50;
     private static final double SAMPLE_SECONDS = 0.5;
@@ -42,14 +49,26 @@ public final class StepBenchmark {
         return Duration.ofSeconds(gpu ? 2 : 10);
     }
 
-    /** Sizes that the network leaves to the data are CIFAR-10's. */
+    /** {@link #complete(Graph, int)} at the usual length. */
     public static Graph complete(Graph network) {
+        return complete(network, USUAL_LENGTH);
+    }
+
+    /** Sizes that the network leaves to the data are CIFAR-10's. But ids have that length, and a segmenter has that side and two classes. */
+    public static Graph complete(Graph network, int length) {
+        boolean segments = has(network, PixelClassesOp.class);
+        Shape image = segments ? Shape.of(3, length, length) : Shape.of(3, 32, 32);
         return network.complete(
                 network.inputs().stream()
                         .collect(Collectors.toMap(
                                 input -> input,
-                                input -> network.knownShape(input).orElse(Shape.of(3, 32, 32)))),
-                10);
+                                input -> network.knownShape(input)
+                                        .orElse(network.holdsIds(input) ? Shape.of(length) : image))),
+                segments ? 2 : 10);
+    }
+
+    private static boolean has(Graph graph, Class<? extends Op> op) {
+        return graph.nodes().stream().map(Node::op).anyMatch(op::isInstance);
     }
 
     /** All ranks call it. Steps run untimed for {@code warmUp}, and at least twice. */
@@ -58,10 +77,11 @@ public final class StepBenchmark {
         Recipe recipe = Recipe.oneCycle();
         boolean images =
                 graph.inputs().stream().allMatch(input -> graph.shape(input).rank() == 3);
+        boolean adam = has(graph, PixelClassesOp.class) || has(graph, AttentionOp.class);
         TrainingSpec spec = TrainingSpec.plain(
                 graph,
-                recipe.optimizer(),
-                images ? recipe.augmentation() : Augmentation.none(),
+                adam ? Optimizer.adamW() : recipe.optimizer(),
+                images && !adam ? recipe.augmentation() : Augmentation.none(),
                 batching,
                 Integer.MAX_VALUE);
         long batchBytes = batching.size()

@@ -222,9 +222,8 @@ public final class Trainer implements AutoCloseable {
             lastReportAt = now;
             int rows = batches.realRows(progress.step() + 1);
             progress = progress.plusStep(rows, report.totals(), seconds);
-            gradientFactor = shard.stored().weighted() && report.totals().weight() > 0
-                    ? rows / report.totals().weight()
-                    : 1;
+            gradientFactor =
+                    report.totals().weight() > 0 ? rows / report.totals().weight() : 1;
             timing = runner.timing(timing.steps() + 1, timing.total() + seconds, dataNanos / 1e9);
             control.stepEnded(
                     new StepResult(progress.step(), rows, report.totals().meanLoss(), timing));

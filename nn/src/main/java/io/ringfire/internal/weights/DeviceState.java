@@ -6,7 +6,6 @@ import io.ringfire.internal.graph.Parameter;
 import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Slice;
-import io.ringfire.internal.planner.layout.Objective;
 import io.ringfire.internal.planner.layout.StateLayout;
 import io.ringfire.internal.planner.layout.StepSpec;
 import io.ringfire.internal.planner.layout.UpdateRule;
@@ -38,29 +37,11 @@ public record DeviceState(StateLayout layout, Workspace workspace) {
     }
 
     public void putScaling(String input, Scaling scaling) {
-        putScaling(layout.scaling(input), scaling, "input '" + input + "'");
-    }
-
-    /** Sends the tables that a training step reads and never changes. */
-    public void putSettings(StepSpec training) {
-        GroupTable.send(layout, training.rule(), workspace);
-        if (training.objective() instanceof Objective.Numbers numbers) {
-            putScaling(layout.labelScaling(), numbers.labels(), "the label");
-        }
-    }
-
-    /** Takes tensors named as in "fc.weight.exp_avg". With no tensors the optimizer stays at rest. */
-    public void putOptimizer(UpdateRule rule, Weights tensors) {
-        if (!tensors.tensors().isEmpty()) {
-            rule.states().forEach(name -> put(layout.optimizerState(name), tensors, "." + name));
-        }
-    }
-
-    private void putScaling(Slice target, Scaling scaling, String what) {
+        Slice target = layout.scaling(input);
         BadInputException.require(
                 2L * scaling.mean().size() == target.elements(),
-                "%s has %d channels but %d means",
-                what,
+                "input '%s' has %d channels but %d means",
+                input,
                 target.elements() / 2,
                 scaling.mean().size());
         double[] values = Stream.concat(
@@ -68,6 +49,18 @@ public record DeviceState(StateLayout layout, Workspace workspace) {
                 .mapToDouble(Double::doubleValue)
                 .toArray();
         workspace.write(target, target.type().encode(values));
+    }
+
+    /** Sends the tables that a training step reads and never changes. */
+    public void putSettings(StepSpec training) {
+        GroupTable.send(layout, training.rule(), workspace);
+    }
+
+    /** Takes tensors named as in "fc.weight.exp_avg". With no tensors the optimizer stays at rest. */
+    public void putOptimizer(UpdateRule rule, Weights tensors) {
+        if (!tensors.tensors().isEmpty()) {
+            rule.states().forEach(name -> put(layout.optimizerState(name), tensors, "." + name));
+        }
     }
 
     /** Fills a buffer that is laid out like the weights with those of the tensors that it has a place for. */
@@ -151,7 +144,7 @@ public record DeviceState(StateLayout layout, Workspace workspace) {
     /** A tensor's slices along its first axis. Each is [inputs, taps] on the host, and [taps, padded inputs] on a device. */
     private record Rows(int inputs, int taps, int paddedInputs) {
         static Rows of(StateLayout layout, Parameter parameter) {
-            if (parameter.shape().rank() == 1) {
+            if (!parameter.isFilter()) {
                 return new Rows(1, 1, 1);
             }
             Domain device = layout.deviceShape(parameter);

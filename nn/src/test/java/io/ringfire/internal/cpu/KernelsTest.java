@@ -6,6 +6,7 @@ import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.backend.Backend;
 import io.ringfire.internal.backend.Workspace;
 import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.graph.Fn;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.PoolOp;
 import io.ringfire.internal.graph.Scaling;
@@ -15,7 +16,6 @@ import io.ringfire.internal.plan.Buffer;
 import io.ringfire.internal.plan.ConvolutionStep;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Expr;
-import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.plan.MapStep;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.PoolGradientStep;
@@ -82,7 +82,7 @@ class KernelsTest {
             state.putScaling("image", Scaling.uniform(3, 100, 64));
             workspace.write(rows.input(graph, "image"), DataType.U8.encode(source.values("image")));
             workspace.write(
-                    rows.labels(training.objective()),
+                    rows.labels(graph, training.objective()),
                     DataType.I32.encode(
                             Arrays.stream(source.labels()).asDoubleStream().toArray()));
             stepInputs.send(workspace);

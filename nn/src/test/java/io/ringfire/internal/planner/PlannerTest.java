@@ -7,8 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.Graph;
-import io.ringfire.internal.graph.InputOp;
-import io.ringfire.internal.graph.Op;
 import io.ringfire.internal.plan.Buffer;
 import io.ringfire.internal.plan.ConvolutionStep;
 import io.ringfire.internal.plan.ExchangeStep;
@@ -20,7 +18,6 @@ import io.ringfire.internal.planner.layout.Placement;
 import io.ringfire.internal.planner.layout.StateLayout;
 import io.ringfire.internal.planner.layout.StepSpec;
 import io.ringfire.internal.planner.layout.StoredRows;
-import io.ringfire.internal.planner.rules.Rules;
 import io.ringfire.internal.reference.ReferenceBackend;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
@@ -62,12 +59,6 @@ class PlannerTest {
                 .map(ExchangeStep.class::cast)
                 .filter(step -> step.channel() == channel)
                 .toList();
-    }
-
-    @Test
-    void everyOpButTheInputHasARule() {
-        assertThat(Stream.<Class<?>>concat(Rules.ops().stream(), Stream.of(InputOp.class)))
-                .containsExactlyInAnyOrder(Op.class.getPermittedSubclasses());
     }
 
     @Test

@@ -6,8 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import io.ringfire.internal.common.DataType;
-import io.ringfire.internal.graph.Op;
+import io.ringfire.internal.graph.ClassSharesOp;
+import io.ringfire.internal.graph.GraphJson;
+import io.ringfire.internal.graph.IotaOp;
 import io.ringfire.internal.graph.Parameter;
+import io.ringfire.internal.graph.PixelClassesOp;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.reference.ReferenceBackend;
 import io.ringfire.internal.testing.Experiment;
@@ -16,6 +19,7 @@ import io.ringfire.internal.train.run.Snapshot;
 import io.ringfire.internal.weights.TensorData;
 import io.ringfire.internal.weights.Weights;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
@@ -36,7 +40,11 @@ class RandomGraphTest {
                         .flatMap(seed -> RandomGraphs.of(seed).nodes().stream())
                         .<Class<?>>map(node -> node.op().getClass())
                         .distinct())
-                .containsExactlyInAnyOrder(Op.class.getPermittedSubclasses());
+                .containsExactlyInAnyOrderElementsOf(GraphJson.OPS.values().stream()
+                        // No public method makes the first, and the others belong to a task or a loss.
+                        .filter(op -> !List.of(IotaOp.class, PixelClassesOp.class, ClassSharesOp.class)
+                                .contains(op))
+                        .toList());
     }
 
     @ParameterizedTest

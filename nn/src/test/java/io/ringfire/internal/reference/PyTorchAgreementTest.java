@@ -39,4 +39,19 @@ class PyTorchAgreementTest {
     void freshWeightsHaveTheSameSpread(String name) {
         TorchFixture.stored(name).assertFreshWeightsSpreadAlike();
     }
+
+    @ParameterizedTest
+    @MethodSource("io.ringfire.internal.testing.GeneralCases#names")
+    void eachGeneralCaseAgreesOnOneAndThreeRanksAndOnTwoStages(String name) {
+        TorchFixture fixture = TorchFixture.general(name);
+        fixture.assertReferenceAgrees(1, 1);
+        fixture.assertReferenceAgrees(3, 4);
+        fixture.assertStagesAgree(2, 4);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"unet", "pixels", "tokens"})
+    void freshWeightsOfTheGeneralLayersHaveTheSameSpread(String name) {
+        TorchFixture.general(name).assertFreshWeightsSpreadAlike();
+    }
 }

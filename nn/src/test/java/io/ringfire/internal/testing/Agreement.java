@@ -74,7 +74,7 @@ public final class Agreement {
     /** The limits for five steps of a smooth network in fp32. */
     public static void assertSmoothRunsAgree(Weights start, Weights got, Weights want) {
         assertAllAgree("weight change", change(start, got), change(start, want), 1e-3);
-        assertAllAgree("statistics", got, statistics(want), 1e-5);
+        assertStatisticsAgree(got, want, 1e-5);
     }
 
     /** Where {@code want} has no running statistics, there is nothing to compare, and {@code got} must have none either. */

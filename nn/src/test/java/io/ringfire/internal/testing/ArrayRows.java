@@ -18,6 +18,8 @@ public final class ArrayRows implements RowSource {
     /** If set, the labels are these numbers, equally many for each row, and not the classes. */
     public double[] targets;
 
+    public DataType targetType = DataType.F32;
+
     /** If set, each row's weight. */
     public double[] weights;
 
@@ -84,7 +86,7 @@ public final class ArrayRows implements RowSource {
         if (targets == null) {
             Arrays.stream(labels, (int) firstRow, (int) firstRow + count).forEach(target::putInt);
         } else {
-            target.put(DataType.F32.encode(range(targets, firstRow, count)));
+            target.put(targetType.encode(range(targets, firstRow, count)));
         }
     }
 

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.graph.Fn;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Expr;
-import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.plan.MapStep;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.View;
@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 public interface FunctionContract extends BackendUnderTest {
     /** Agreement of whole tensors would let a large value hide the error in a small one. */
     @ParameterizedTest
-    @EnumSource(names = {"SQRT", "SIGMOID", "TANH"})
+    @EnumSource(names = {"SQRT", "SIGMOID", "TANH", "EXP", "LOG", "SOFTPLUS", "ERF", "RSQRT"})
     default void aFunctionIsAccurateAtEachPointFromTinyToHuge(Fn fn) {
         double[] samples = DoubleStream.of(
                         0, 1e-30, 1e-9, 9e-5, 2e-4, 0.03, 0.6, 5, 19, 80, 1e3, 1e30, 1 / 0.0, 0 / 0.0)

@@ -109,7 +109,8 @@ public interface PickContract extends BackendUnderTest {
             Slice picks = picks(steps, 1);
             pick(steps, picks, 0, GatherStep.KEY, -123_456_789);
             Slice mask = result("mask", DataType.U8, 24);
-            steps.check(List.of(new MaskStep("mask", new Domain(1, 2, 3, 4), 3, 0.4, -7, picks, mask)));
+            steps.check(List.of(new MaskStep(
+                    "mask", new Domain(1, 2, 3, 4), 3, 0.4, -7, new MaskStep.Numbering(3, 1, 6), picks, mask)));
             assertThat(Arrays.stream(steps.get(mask))
                             .mapToObj(bit -> bit == 0 ? "0" : "1")
                             .collect(joining()))
@@ -134,9 +135,10 @@ public interface PickContract extends BackendUnderTest {
             }
             Slice first = result("first", DataType.U8, domain.points());
             Slice second = result("second", DataType.U8, domain.points());
+            MaskStep.Numbering numbering = new MaskStep.Numbering(domain.w(), 1, domain.h() * domain.w());
             steps.check(List.of(
-                    new MaskStep("first", domain, channels, dropped, 1, picks, first),
-                    new MaskStep("second", domain, channels, dropped, Integer.MIN_VALUE, picks, second)));
+                    new MaskStep("first", domain, channels, dropped, 1, numbering, picks, first),
+                    new MaskStep("second", domain, channels, dropped, Integer.MIN_VALUE, numbering, picks, second)));
             double[] one = steps.get(first);
             double[] other = steps.get(second);
             double real = (double) n * h * w * channels;

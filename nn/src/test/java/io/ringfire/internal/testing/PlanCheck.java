@@ -42,7 +42,7 @@ public record PlanCheck(Experiment experiment, Placement placement, int realRows
     }
 
     public void check(Backend backend, Precision precision, BiFunction<Planner, StoredRows, Plan> planning) {
-        Graph graph = experiment.graph;
+        Graph graph = experiment.spec().graph();
         RowSource source = experiment.rows;
         StoredRows rows = new StoredRows(
                 "rows",
@@ -97,7 +97,7 @@ public record PlanCheck(Experiment experiment, Placement placement, int realRows
         for (String input : experiment.graph.inputs()) {
             put.accept(rows.input(experiment.graph, input), bytes -> source.readInput(input, 0, count, bytes));
         }
-        put.accept(rows.labels(experiment.objective), bytes -> source.readLabels(0, count, bytes));
+        put.accept(rows.labels(experiment.graph, experiment.objective), bytes -> source.readLabels(0, count, bytes));
         if (source.isWeighted()) {
             put.accept(rows.weights(), bytes -> source.readWeights(0, count, bytes));
         }

@@ -11,6 +11,7 @@ import io.ringfire.nn.Network;
 import io.ringfire.nn.Tensor;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -24,13 +25,17 @@ public final class RandomGraphs {
     private final List<Tensor> made = new ArrayList<>();
     private final List<Tensor> unread = new ArrayList<>();
 
+    /** Whether it draws tensor operations too, which crowd the layers out. */
+    private final boolean general;
+
     private RandomGraphs(long seed) {
+        general = seed % 3 != 0;
         random = new Random(new CounterRandom(seed).bits(0));
     }
 
     /** The system property "graphs" asks for more of them. */
     public static IntStream seeds() {
-        return IntStream.range(0, Integer.getInteger("graphs", 50));
+        return IntStream.range(0, Integer.getInteger("graphs", 120));
     }
 
     public static Graph of(long seed) {
@@ -48,7 +53,10 @@ public final class RandomGraphs {
             Tensor other = any();
             try {
                 boolean joins = random.nextInt(4) == 0;
-                Tensor y = joins ? join("l" + layers, x, other) : x.apply("l" + layers, layer(shape(x)));
+                String name = "l" + layers;
+                Tensor y = joins
+                        ? join(name, x, other)
+                        : x.apply(name, general && random.nextBoolean() ? operation(shape(x)) : layer(shape(x)));
                 if (shape(y).elements() <= MAX_ELEMENTS) {
                     unread.removeAll(joins ? List.of(x, other) : List.of(x));
                     keep(y);
@@ -78,6 +86,16 @@ public final class RandomGraphs {
     }
 
     private Tensor join(String name, Tensor x, Tensor other) {
+        if (general && random.nextBoolean()) {
+            return switch (random.nextInt(6)) {
+                case 0 -> x.maximum(other.plus(noise(name, shape(other))));
+                case 1 -> x.dividedBy(other.times(other).plus(1));
+                case 2 -> x.matmul(other.permute(swapped(shape(other).rank())));
+                case 3 -> x.where(other.positions(-1).lessThan(1), other);
+                case 4 -> x.softplus().pow(other.tanh());
+                default -> x.crossEntropy(other.sigmoid());
+            };
+        }
         return switch (random.nextInt(5)) {
             case 0 -> x.add(name, other);
             case 1 -> x.subtract(name, other.apply(name + ".half", Layers.scale(0.5)));
@@ -105,6 +123,86 @@ public final class RandomGraphs {
             case 12 -> oneOf(Layers.gru(upTo(5)), Layers.gru(upTo(5)).lastStep());
             default -> twice(x);
         };
+    }
+
+    /** Some of these refuse the input. */
+    private Block operation(Shape x) {
+        int axis = random.nextInt(x.rank());
+        int last = x.size(x.rank() - 1);
+        List<Integer> order =
+                new ArrayList<>(IntStream.range(0, x.rank()).boxed().toList());
+        Collections.shuffle(order, random);
+        int[] axes = order.stream().limit(upTo(x.rank())).mapToInt(each -> each).toArray();
+        return switch (random.nextInt(16)) {
+            case 0 ->
+                (name, t) -> t.permute(order.stream().mapToInt(each -> each).toArray());
+            case 1 ->
+                (name, t) ->
+                        oneOf(t.reshape(upTo(2), -1, upTo(2), upTo(3)), t.reshape(upTo(2), upTo(2), -1, upTo(2), last));
+            case 2 ->
+                (name, t) ->
+                        oneOf(t.sum(axes), t.mean(axes), t.plus(noise(name, x)).max(axes), t.minus(t.mean(axes)));
+            case 3 -> (name, t) -> oneOf(t.softmax(axis), t.logSoftmax(axis));
+            case 4 ->
+                (name, t) -> oneOf(
+                        t.tanh().exp(),
+                        t.times(t).plus(1).log(),
+                        t.softplus().sqrt(),
+                        t.erf(),
+                        t.sin(),
+                        t.cos().abs());
+            case 5 -> (name, t) -> t.pad(axis, random.nextInt(3), random.nextInt(3));
+            case 6 -> (name, t) -> t.matmul(Tensor.parameter(name + ".matrix", 0.5, last, upTo(5)));
+            case 7 ->
+                (name, t) -> oneOf(
+                                t.matmul(t.permute(swapped(x.rank()))),
+                                t.permute(swapped(x.rank())).matmul(t))
+                        .tanh();
+            case 8 -> oneOf(Layers.layerNorm(0.1), Layers.rmsNorm(0.1), Layers.groupNorm(upTo(2)));
+            case 9 ->
+                oneOf(
+                        Layers.upsampleNearest(upTo(3)),
+                        Layers.upsampleBilinear(upTo(3)),
+                        Layers.convTranspose2d(upTo(5), upTo(3), upTo(2), random.nextInt(2)));
+            case 10 ->
+                (name, t) -> t.apply(
+                        name,
+                        Layers.attention(4, upTo(2))
+                                .dropout(0.2)
+                                .causal()
+                                .mask(t.positions(0).reshape(-1).minus(1)));
+            case 11 -> oneOf(Layers.lstm(upTo(4)), Layers.linear(upTo(5)));
+            case 12 ->
+                (name, t) -> t.plus(t.positions(0)
+                        .reshape(-1)
+                        .minimum(1)
+                        .apply(name + ".table", Layers.embedding(3, 1))
+                        .reshape(along(x)));
+            case 13 ->
+                (name, t) -> oneOf(t, noise(name, x).tanh())
+                        .take(Tensor.constant(0, x.size(0) - 1, 0))
+                        .plus(t.mean());
+            case 14 -> (name, t) -> t.times(t.positions(axis).plus(1).detach()).plus(noise(name, x.with(axis, 1)));
+            default -> (name, t) -> noise(name, x.with(axis, 2)).concatenate(name, axis, t);
+        };
+    }
+
+    private static Tensor noise(String name, Shape shape) {
+        return Tensor.parameter(name + ".noise", 0.5, shape.toArray());
+    }
+
+    /** The shape of a vector along the first axis. */
+    private static int[] along(Shape x) {
+        return IntStream.range(0, x.rank())
+                .map(axis -> axis == 0 ? x.size(0) : 1)
+                .toArray();
+    }
+
+    /** The order that swaps the last two axes. */
+    private static int[] swapped(int rank) {
+        return IntStream.range(0, rank)
+                .map(axis -> axis < rank - 2 ? axis : 2 * rank - 3 - axis)
+                .toArray();
     }
 
     /** One layer, used twice. */

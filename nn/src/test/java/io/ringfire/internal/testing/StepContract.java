@@ -1,4 +1,5 @@
 package io.ringfire.internal.testing;
 
 /** What every backend must do with single steps. */
-public interface StepContract extends ConvolutionContract, PickContract, ViewContract, FunctionContract {}
+public interface StepContract
+        extends ConvolutionContract, PickContract, ViewContract, FunctionContract, GeneralContract {}

@@ -171,6 +171,9 @@ public final class TestNetworks {
             case "rawnet" -> Experiment.graph(Networks.rawnet(2 * 2187, 8), 10);
             case "speednet" -> Experiment.graph(Networks.speednet(2), 10, 3, 25, 26);
             case "mlp" -> Experiment.graph(Networks.mlp(9, 7), 10, 11);
+            case "unet" -> GeneralCases.graph("unet");
+            case "minilm", "bert-base" -> GeneralCases.graph("bert");
+            case "vit-base" -> GeneralCases.graph("vit");
             default -> throw new IllegalArgumentException("there is no narrowed " + name);
         };
     }

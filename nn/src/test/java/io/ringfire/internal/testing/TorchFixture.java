@@ -9,6 +9,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.graph.BatchNormOp;
+import io.ringfire.internal.graph.Cuts;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.plan.Precision;
@@ -59,6 +61,11 @@ public final class TorchFixture {
         Map<String, TensorData> tensors = new TreeMap<>(all.tensors());
         tensors.putAll(under(all, name).tensors());
         return new TorchFixture(name, new Weights(tensors), TorchMethods.graph(name));
+    }
+
+    /** One of the {@link GeneralCases}. */
+    public static TorchFixture general(String name) {
+        return new TorchFixture(name, resource("general-" + name), GeneralCases.graph(name));
     }
 
     /** A narrowed zoo network, from a folder that {@link #generate} filled with {@code --narrow}. */
@@ -133,7 +140,8 @@ public final class TorchFixture {
                 Arrays.stream(labels.values(), 0, count)
                         .mapToInt(label -> (int) label)
                         .toArray());
-        rows.targets = labels.shape().rank() == 2 ? labels.values() : null;
+        rows.targets = labels.shape().rank() > 1 ? labels.values() : null;
+        rows.targetType = labels.type() == DataType.U8 ? DataType.U8 : DataType.F32;
         rows.weights =
                 file.tensors().containsKey("weights") ? file.get("weights").values() : null;
         experiment.rows = rows;
@@ -144,6 +152,8 @@ public final class TorchFixture {
         experiment.epochs = 6;
         if (TorchMethods.names().contains(name)) {
             TorchMethods.apply(name, experiment);
+        } else if (GeneralCases.names().contains(name)) {
+            experiment.objective = GeneralCases.objective(name);
         }
         return experiment;
     }
@@ -175,8 +185,21 @@ public final class TorchFixture {
 
     /** Runs all recorded steps on the reference in fp64, and compares tensor by tensor. */
     public void assertReferenceAgrees(int ranks, int alignment) {
+        assertReferenceAgrees(experiment(), ranks, alignment);
+    }
+
+    /** The same on one replica of that many stages, cut where the planner would. */
+    public void assertStagesAgree(int stages, int alignment) {
+        Experiment experiment = experiment();
+        Graph trained = experiment.spec().graph();
+        experiment.cuts = Cuts.of(trained, stages, List.of()).cuts();
+        experiment.microBatches = trained.nodes().stream().anyMatch(node -> node.op() instanceof BatchNormOp) ? 1 : 3;
+        assertReferenceAgrees(experiment, stages, alignment);
+    }
+
+    private void assertReferenceAgrees(Experiment experiment, int ranks, int alignment) {
         Experiment.Outcome got =
-                experiment().run(() -> new ReferenceBackend(alignment), Precision.FP64, ranks, losses().length);
+                experiment.run(() -> new ReferenceBackend(alignment), Precision.FP64, ranks, losses().length);
         Weights want = part("end");
         assertAgrees("loss", got.losses(), losses(), EXACT);
         assertMetricsAgree(got, EXACT);

@@ -3,9 +3,9 @@ package io.ringfire.internal.testing;
 import static io.ringfire.internal.testing.StepByStep.result;
 
 import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.graph.Fn;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Expr;
-import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.plan.MapStep;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.plan.ReduceStep;

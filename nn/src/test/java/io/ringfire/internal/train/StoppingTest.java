@@ -93,6 +93,6 @@ class StoppingTest {
         experiment.heldOut = Map.of("test", experiment.rows);
         assertThatThrownBy(() -> toTheEnd(experiment, 1)).hasMessageContaining("test data is never used");
         experiment.stopping = new Stopping("rmse", 1, false);
-        assertThatThrownBy(experiment::spec).hasMessageContaining("this run's metrics are [accuracy, loss]");
+        assertThatThrownBy(experiment::spec).hasMessageContaining("this run's metrics are [accuracy, auc, f1, loss]");
     }
 }

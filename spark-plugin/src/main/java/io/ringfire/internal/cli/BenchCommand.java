@@ -53,7 +53,8 @@ final class BenchCommand {
 
     @Command(
             name = "step",
-            description = "Times a whole step: gathering, augmentation, gradients, checks and Nesterov SGD.")
+            description =
+                    "Times a whole step: gathering, augmentation, gradients, checks and Nesterov SGD. U-Nets and transformers take AdamW.")
     static final class Step implements Callable<Integer> {
         @Option(
                 names = "--model",
@@ -64,6 +65,12 @@ final class BenchCommand {
 
         @Option(names = "--batch-size", paramLabel = "N", description = "Default: 512.")
         private int batchSize = 512;
+
+        @Option(
+                names = "--length",
+                paramLabel = "N",
+                description = "The tokens in a row, or the side of a segmenter's images. Default: 128.")
+        private int length = StepBenchmark.USUAL_LENGTH;
 
         @Option(
                 names = "--workers",
@@ -116,7 +123,7 @@ final class BenchCommand {
             DeviceRequest.Choice choice =
                     request.choose(List.of(Devices.offer(request, "this machine", settings)), false);
             Device device = choice.devices().get(0);
-            Graph graph = StepBenchmark.complete(SourceFinder.network(model, new Configuration()));
+            Graph graph = StepBenchmark.complete(SourceFinder.network(model, new Configuration()), length);
             Execution usual =
                     settings.execution(Cuts.of(graph, stages, List.of()).cuts());
             Execution execution = new Execution(

@@ -10,7 +10,7 @@ import io.ringfire.internal.data.ImageSteps;
 import io.ringfire.internal.data.Inputs;
 import io.ringfire.internal.data.Labels;
 import io.ringfire.internal.data.RowSet;
-import io.ringfire.internal.data.source.DataLocation;
+import io.ringfire.internal.data.source.MaskPairs;
 import io.ringfire.internal.datasets.Column;
 import io.ringfire.internal.datasets.Split;
 import io.ringfire.internal.graph.Graph;
@@ -33,13 +33,18 @@ import picocli.CommandLine.Option;
 
 /** The flags by which train and convert read data, and the rows that they give. */
 final class LabelledData {
-    private static final List<String> TASKS = List.of("classification", "regression");
-
     @Option(
             names = "--task",
-            paramLabel = "classification|regression",
-            description = "Whether labels are classes, the default, or numbers to predict.")
-    private String task = TASKS.get(0);
+            paramLabel = "classification|regression|multilabel|segmentation",
+            description =
+                    "Whether a label is a class, the default; numbers to predict; any number of classes; or a mask.")
+    private String task = Labels.Kind.CLASS.task();
+
+    @Option(
+            names = "--ignored-label",
+            paramLabel = "LEVEL",
+            description = "The pixels of a mask that have this level do not count. Default: all count.")
+    private @Nullable Integer ignored;
 
     @Mixin
     private DataOptions options = new DataOptions();
@@ -62,11 +67,16 @@ final class LabelledData {
 
     private String trainingLabel = FrameColumns.LABEL;
 
-    boolean isRegression() {
-        require(TASKS.contains(task), "--task must be one of %s, not '%s'", TASKS, task);
-        boolean regression = task.equals("regression");
-        require(!regression || shapes.labels().isEmpty(), "--labels names classes, which a regression has none of");
-        return regression;
+    Labels labels() {
+        List<String> tasks =
+                Stream.of(Labels.Kind.values()).map(Labels.Kind::task).toList();
+        DataOptions.requireOneOf("--task", task, tasks);
+        Labels.Kind kind = Labels.Kind.values()[tasks.indexOf(task)];
+        require(
+                kind != Labels.Kind.NUMBERS || shapes.labels().isEmpty(),
+                "--labels names classes, which a regression has none of");
+        require(kind == Labels.Kind.MASK || ignored == null, "--ignored-label needs --task segmentation");
+        return Labels.of(kind, shapes.labels()).ignoring(ignored);
     }
 
     boolean isImageNet() {
@@ -93,10 +103,10 @@ final class LabelledData {
     }
 
     private Optional<RowSet> asItLies(SourceSplit source, ImageSteps steps) {
-        boolean regression = isRegression();
+        Labels labels = labels();
         return Optional.ofNullable(source.packed())
                 .filter(rows -> !options.anyGiven() && shapes.labels().isEmpty() && weight == null && heldOut == null)
-                .filter(rows -> !regression || Labels.NUMBERS.areThoseOf(rows))
+                .filter(rows -> labels.kind() == Labels.Kind.CLASS || labels.areThoseOf(rows))
                 .filter(rows -> steps.shape() == null
                         || rows.layout().features().stream()
                                 .allMatch(column -> Inputs.shape(column).equals(steps.shape())));
@@ -123,12 +133,12 @@ final class LabelledData {
                 splits.put(name, packed.get());
                 return;
             }
-            Labels asked = isRegression()
-                    ? Labels.NUMBERS
-                    : Labels.classes(shapes.labels()).orClasses(resumedClasses).after(earlier);
+            Labels asked = labels().orClasses(resumedClasses).after(earlier);
             try {
                 Map<String, RowSet> parts = read(
-                        options.frame(spark, source, List.of()),
+                        asked.kind() == Labels.Kind.MASK && source.isImageTree()
+                                ? MaskPairs.paired(options.frame(spark, source, List.of()))
+                                : options.frame(spark, source, List.of()),
                         source,
                         steps,
                         network,
@@ -160,9 +170,10 @@ final class LabelledData {
             return Map.of();
         }
         require(
-                source.location() == null
-                        || source.location().format() != DataLocation.Format.IMAGE
-                        || List.of(frame.columns()).contains(FrameColumns.LABEL),
+                !source.isImageTree() || !MaskPairs.areIn(frame),
+                "it has the folders 'images' and 'masks', which are no classes; add --task segmentation");
+        require(
+                !source.isImageTree() || List.of(frame.columns()).contains(FrameColumns.LABEL),
                 "most of its images are in no class's folder, so they have no labels; give each class a folder");
         List<String> inputs = network == null ? List.of() : network.inputs();
         Map<String, String> features = options.features(frame.schema(), inputs, inputs);
@@ -182,7 +193,7 @@ final class LabelledData {
                 weights,
                 first == null ? heldOut : null,
                 requireNonNullElse(options.id(), FrameColumns.POSITION),
-                steps.reading(options.handleInvalid().equals("skip")));
+                steps.reading(options.handleInvalid().equals("skip"), network));
         return FrameRows.split(frame, columns, " of " + source);
     }
 

@@ -10,6 +10,7 @@ import io.ringfire.nn.Recipe;
 import io.ringfire.nn.Schedule;
 import java.util.Arrays;
 import java.util.List;
+import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -122,12 +123,12 @@ final class LearningOptions {
         return cropSize;
     }
 
-    FitOptions.Learning learning(LabelledData data, ImageSteps steps, StartingPoint start) {
+    FitOptions.Learning learning(LabelledData data, ImageSteps steps, StartingPoint start, Configuration hadoop) {
         Recipe recipe = Recipe.named(recipeName);
         Augmentation usual = data.isImageNet() ? ImageNet.AUGMENTATION : recipe.augmentation();
         String inherited = start.model() == null ? recipe.scaling() : FitOptions.INHERITED;
         return new FitOptions.Learning(
-                loss.loss(data.isRegression(), recipe),
+                loss.loss(data.labels(), recipe, hadoop),
                 optimizer.optimizer(recipe),
                 schedule == null ? recipe.schedule() : schedule(new FlagValue("--schedule", schedule)),
                 usual.withResizedCrop(or(resizedCrop, usual.resizedCrop()))

@@ -3,9 +3,13 @@ package io.ringfire.internal.cli;
 import static io.ringfire.internal.common.BadInputException.require;
 import static java.util.Objects.requireNonNullElse;
 
+import io.ringfire.internal.compat.Folder;
+import io.ringfire.internal.data.Labels;
 import io.ringfire.internal.train.run.Stopping;
-import io.ringfire.internal.training.Loss;
+import io.ringfire.internal.training.LossChoice;
+import io.ringfire.nn.Loss;
 import io.ringfire.nn.Recipe;
+import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -25,6 +29,12 @@ final class LossOptions {
 
     @Option(names = "--loss", paramLabel = "squared|huber", description = "For a regression. Default: squared.")
     private @Nullable String loss;
+
+    @Option(
+            names = "--custom-loss",
+            paramLabel = "FILE.json",
+            description = "A loss as JSON, from Loss.toJson, in place of the task's own.")
+    private @Nullable String customLoss;
 
     @Option(
             names = "--huber-delta",
@@ -54,22 +64,35 @@ final class LossOptions {
     @Option(
             names = "--best-metric",
             paramLabel = "NAME",
-            description = "What makes an epoch the best: loss, the default; accuracy or topK_accuracy; rmse or mae.")
+            description =
+                    "What makes an epoch the best: loss, the default; accuracy, topK_accuracy, auc, f1 or mean_iou; rmse or mae.")
     private String bestMetric = Stopping.LOSS;
 
-    Loss loss(boolean regression, Recipe recipe) {
+    LossChoice loss(Labels labels, Recipe recipe, Configuration hadoop) {
+        boolean regression = labels.numeric();
         require(regression || loss == null, "--loss needs --task regression");
         require(regression || labelScaling == null, "--label-scaling needs --task regression");
-        require(huberDelta == null || Loss.HUBER.equals(loss), "--huber-delta needs --loss huber");
+        require(huberDelta == null || LossChoice.HUBER.equals(loss), "--huber-delta needs --loss huber");
         require(
                 !regression || (requireNonNullElse(labelSmoothing, 0.0) == 0 && topK == 0),
                 "--label-smoothing and --top-k do not suit a regression");
-        return regression
-                ? Loss.regression(
-                        requireNonNullElse(loss, Loss.SQUARED),
-                        requireNonNullElse(huberDelta, Loss.USUAL_DELTA),
-                        requireNonNullElse(labelScaling, Loss.AUTO))
-                : Loss.crossEntropy(requireNonNullElse(labelSmoothing, recipe.labelSmoothing()), topK);
+        require(topK == 0 || labels.kind() == Labels.Kind.CLASS, "--top-k needs --task classification");
+        double smoothing = requireNonNullElse(labelSmoothing, recipe.labelSmoothing());
+        LossChoice usual = switch (labels.kind()) {
+            case CLASS -> LossChoice.crossEntropy(smoothing, topK);
+            case NUMBERS ->
+                LossChoice.regression(
+                        requireNonNullElse(loss, LossChoice.SQUARED),
+                        requireNonNullElse(huberDelta, LossChoice.USUAL_DELTA),
+                        requireNonNullElse(labelScaling, LossChoice.AUTO));
+            case CLASS_SET -> LossChoice.multilabel(smoothing);
+            case MASK -> LossChoice.segmentation(smoothing, labels.ignored());
+        };
+        Folder file = customLoss == null ? null : Folder.at(hadoop, customLoss);
+        return usual.replacedBy(
+                file == null
+                        ? null
+                        : Loss.fromJson(file.parent().readText(file.path().getName())));
     }
 
     Stopping stopping() {

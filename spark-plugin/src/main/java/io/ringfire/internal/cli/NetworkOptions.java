@@ -18,7 +18,8 @@ final class NetworkOptions {
             names = "--model",
             paramLabel = "NAME|FILE.json",
             completionCandidates = Names.class,
-            description = "${COMPLETION-CANDIDATES}; or a network as JSON. Default: lenet, or mlp for a regression.")
+            description =
+                    "${COMPLETION-CANDIDATES}; or a network as JSON. Default: lenet; mlp for a regression, and unet for segmentation.")
     private @Nullable String model;
 
     @Option(

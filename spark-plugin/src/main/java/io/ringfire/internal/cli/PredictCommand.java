@@ -7,10 +7,13 @@ import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.compat.Folder;
 import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.internal.data.FrameColumns;
+import io.ringfire.internal.data.source.MaskPairs;
 import io.ringfire.internal.datasets.Split;
 import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.model.Task;
 import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.scoring.FrameScoring;
+import io.ringfire.internal.scoring.MaskFiles;
 import io.ringfire.internal.scoring.Outputs;
 import io.ringfire.internal.scoring.PredictionFile;
 import io.ringfire.internal.scoring.SharedModel;
@@ -57,8 +60,9 @@ final class PredictCommand implements Callable<Integer> {
     @Option(
             names = "--out",
             required = true,
-            paramLabel = "FILE.csv|FILE.parquet",
-            description = "Gets the columns id,prediction,predictedLabel,p0,p1,...; from a regressor, id,prediction.")
+            paramLabel = "FILE.csv|FILE.parquet|DIR",
+            description =
+                    "Gets the columns id,prediction,predictedLabel,p0,p1,...; from a regressor, id,prediction. A segmenter writes a folder of PNG masks.")
     private String out = "";
 
     @Option(
@@ -93,8 +97,17 @@ final class PredictCommand implements Callable<Integer> {
         SparkConf conf = sparkOptions.conf(1);
         Configuration hadoop = SparkInternals.hadoop(conf);
         Folder file = Folder.at(hadoop, out);
-        require(!file.isFolder(), "%s is a folder; --out names the file to write", file);
-        require(overwrite || !file.exists(), "%s exists; add --overwrite to replace it, or choose another file", file);
+        boolean masks = layers.isEmpty()
+                && TrainedModel.isIn(Folder.at(hadoop, modelPath))
+                && TrainedModel.readSpec(Folder.at(hadoop, modelPath)).task() instanceof Task.Segmentation;
+        require(masks || !file.isFolder(), "%s is a folder; --out names the file to write", file);
+        require(
+                !masks || (!out.matches("(?i).*\\.(csv|parquet)") && (file.isFolder() || !file.exists())),
+                "a segmenter writes a mask for each image, so --out names a folder");
+        require(
+                overwrite || !file.exists() || (masks && file.names().isEmpty()),
+                "%s exists; add --overwrite to replace it, or choose another file",
+                file);
         file.parent().requireWritable("choose another file for --out");
         SparkOptions.requireDevices(conf, device.request(), 1);
         TrainedModel model = TrainedModel.read(Folder.at(hadoop, modelPath));
@@ -129,6 +142,8 @@ final class PredictCommand implements Callable<Integer> {
             throw new BadInputException(source + ": " + e.getMessage(), e);
         }
         SourceSplit.sayNotes(List.of(source));
+        boolean segments = model.spec().task() instanceof Task.Segmentation;
+        frame = segments && source.isImageTree() && MaskPairs.areIn(frame) ? MaskPairs.images(frame) : frame;
         List<String> needed =
                 graph.inputsOf(Outputs.of(Map.of(), layers, layers).nodes(graph));
         FrameScoring.Reading how = new FrameScoring.Reading(
@@ -136,6 +151,10 @@ final class PredictCommand implements Callable<Integer> {
                 reading.resize(),
                 reading.pixelOrder(),
                 !reading.handleInvalid().equals("error"));
+        String id = requireNonNullElse(reading.id(), FrameColumns.POSITION);
+        if (segments && layers.isEmpty()) {
+            return new MaskFiles(SharedModel.of(spark, model), how, device.request(), batchSize).write(frame, id, file);
+        }
         return new PredictionFile(
                         SharedModel.of(spark, model),
                         how,
@@ -143,7 +162,7 @@ final class PredictCommand implements Callable<Integer> {
                         reading.handleInvalid().equals("keep"),
                         device.request(),
                         batchSize)
-                .write(frame, requireNonNullElse(reading.id(), FrameColumns.POSITION), reading.label(), file);
+                .write(frame, id, reading.label(), file);
     }
 
     private SourceSplit source(Configuration hadoop) {

@@ -39,6 +39,10 @@ record SourceSplit(
         return new SourceSplit(location, split, packed, table, true);
     }
 
+    boolean isImageTree() {
+        return location != null && location.format() == DataLocation.Format.IMAGE;
+    }
+
     /** With each row's {@link FrameColumns#POSITION}. */
     Dataset<Row> frame(SparkSession spark, List<String> ignoredColumns, Map<String, String> csvOptions) {
         if (location == null) {

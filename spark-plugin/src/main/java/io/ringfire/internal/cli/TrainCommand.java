@@ -39,7 +39,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "train", description = "Trains a classifier or a regressor, and prints its figures as JSON.")
+@Command(name = "train", description = "Trains a network, and prints its figures as JSON.")
 final class TrainCommand implements Callable<Integer> {
     @Option(
             names = "--data",
@@ -115,7 +115,7 @@ final class TrainCommand implements Callable<Integer> {
         FitOptions options = new FitOptions(
                 graph,
                 point,
-                learning.learning(reading, steps, point),
+                learning.learning(reading, steps, point, hadoop),
                 workers,
                 workerOptions.minWorkers(),
                 workerOptions.cutting(),
@@ -170,7 +170,13 @@ final class TrainCommand implements Callable<Integer> {
 
     private String usualModel() {
         String earlier = start.point().model();
-        return earlier != null ? earlier + "/" + TrainedModel.SPEC_FILE : reading.isRegression() ? "mlp" : "lenet";
+        return earlier != null
+                ? earlier + "/" + TrainedModel.SPEC_FILE
+                : switch (reading.labels().kind()) {
+                    case NUMBERS -> "mlp";
+                    case MASK -> "unet";
+                    case CLASS, CLASS_SET -> "lenet";
+                };
     }
 
     private Map<String, String> names() {

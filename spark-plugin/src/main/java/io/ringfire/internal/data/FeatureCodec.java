@@ -15,6 +15,7 @@ import io.ringfire.internal.datasets.image.Planes;
 import io.ringfire.internal.graph.Shape;
 import java.io.Serializable;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -22,8 +23,14 @@ import org.jspecify.annotations.Nullable;
  * Brings one column's values to the shape that a network takes, with the channels first.
  *
  * @param deep whether pixels become fp32, on the scale of bytes, so that 16-bit images keep their depth
+ * @param ids whether values are whole numbers, of which a short row is filled up with zeros
  */
-public record FeatureCodec(FeatureColumn source, Shape shape, ImageRule rule, boolean deep) implements Serializable {
+public record FeatureCodec(FeatureColumn source, Shape shape, ImageRule rule, boolean deep, boolean ids)
+        implements Serializable {
+    public FeatureCodec(FeatureColumn source, Shape shape, ImageRule rule, boolean deep) {
+        this(source, shape, rule, deep, false);
+    }
+
     public ElementType type() {
         return deep ? ElementType.FLOAT32 : source.elementType();
     }
@@ -90,6 +97,15 @@ public record FeatureCodec(FeatureColumn source, Shape shape, ImageRule rule, bo
 
     private byte[] numbers(Object value) {
         Shape nesting = Numbers.shape(source.name(), value);
+        if (ids && nesting.rank() == 1 && shape.rank() == 1) {
+            check(
+                    nesting.elements() <= shape.elements(),
+                    "the column '%s' has %d ids, but the network takes at most %d; cut the row, or train with a longer input shape",
+                    source.name(),
+                    nesting.elements(),
+                    shape.elements());
+            return Arrays.copyOf(Numbers.floats(source.name(), value, nesting), Float.BYTES * shape.elements());
+        }
         Shape shown = nesting.rank() == 1 ? requireNonNullElse(source.hints().shape(), nesting) : nesting;
         requireLength(nesting.elements(), shown);
         // Before anything is allocated, since a sparse vector may declare any size.

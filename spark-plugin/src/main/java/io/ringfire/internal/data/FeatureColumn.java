@@ -97,6 +97,15 @@ public record FeatureColumn(String name, Kind kind, FeatureHints hints) implemen
                 : kind == Kind.FILE_STRUCT || kind == Kind.SPARK_IMAGE;
     }
 
+    /** Raw pixels that only start like an image have none. */
+    public Optional<ImageSize> sizeIfImage(Object value) {
+        try {
+            return looksLikeImage(value) ? Optional.of(imageSize(value)) : Optional.empty();
+        } catch (InvalidRowException rawPixels) {
+            return Optional.empty();
+        }
+    }
+
     /** From the headers alone. */
     ImageSize imageSize(Object value) {
         try {

@@ -27,6 +27,7 @@ final class FeatureShapeStats implements Serializable {
     /** How many rows have each shape, or each height and width. */
     private final HashMap<ArrayList<Integer>, Long> shapes = new HashMap<>();
 
+    private int longest;
     private long images;
     private boolean colour;
     private boolean deep;
@@ -58,6 +59,7 @@ final class FeatureShapeStats implements Serializable {
     }
 
     private void count(List<Integer> sizes, long rows) {
+        longest = Math.max(longest, sizes.get(0));
         ArrayList<Integer> key = new ArrayList<>(sizes);
         if (shapes.size() < MAX_SHAPES || shapes.containsKey(key)) {
             shapes.merge(key, rows, Long::sum);
@@ -66,6 +68,7 @@ final class FeatureShapeStats implements Serializable {
 
     void merge(FeatureShapeStats other) {
         other.shapes.forEach(this::count);
+        longest = Math.max(longest, other.longest);
         images += other.images;
         colour |= other.colour;
         deep |= other.deep;
@@ -75,7 +78,13 @@ final class FeatureShapeStats implements Serializable {
     }
 
     /** Takes from the data whatever was not asked for. */
-    FeatureCodec codec(FeatureColumn column, @Nullable Shape given, FrameColumns.Reading asked) {
+    FeatureCodec codec(FeatureColumn column, @Nullable Shape given, FrameColumns.Reading asked, boolean ids) {
+        if (ids
+                && given == null
+                && !shapes.isEmpty()
+                && shapes.keySet().stream().allMatch(sizes -> sizes.size() == 1)) {
+            return codec(column, Shape.of(longest), asked, true);
+        }
         ImageRule origin = column.hints().origin();
         boolean decoded = images > 0 && images >= raw;
         Resize usual = decoded ? Resize.STRETCH : Resize.NONE;
@@ -92,7 +101,7 @@ final class FeatureShapeStats implements Serializable {
         } else if (shape.rank() != 3) {
             order = PixelOrder.CHW;
         }
-        return new FeatureCodec(column, shape, new ImageRule(resize, order), deep);
+        return new FeatureCodec(column, shape, new ImageRule(resize, order), deep, ids);
     }
 
     /** The shape in the metadata, or else the commonest. */

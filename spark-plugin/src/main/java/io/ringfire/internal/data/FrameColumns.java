@@ -52,8 +52,9 @@ public record FrameColumns(
      * How values become rows.
      *
      * @param resize null to have it follow from the data
+     * @param ids the features that hold ids, whose rows may differ in length
      */
-    public record Reading(@Nullable Resize resize, PixelOrder pixelOrder, boolean skipInvalid) {}
+    public record Reading(@Nullable Resize resize, PixelOrder pixelOrder, boolean skipInvalid, List<String> ids) {}
 
     /** Throws unless all are there, with types that can be read. */
     public void check(StructType schema) {

@@ -69,8 +69,7 @@ public final class FrameRows implements RowSet {
                 .toList();
         StructField label = field(frame.schema(), columns.label());
         Labels labels = columns.labels();
-        FrameStats.LabelCounter counter =
-                new FrameStats.LabelCounter(labels.numeric() ? null : new LabelNames(label), labels.classes());
+        FrameStats.LabelCounter counter = new FrameStats.LabelCounter(labels, label);
         FrameStats stats = FrameStats.ofAll(source.rows(), features, counter);
         if (stats.labelled == 0 && labels.heldOut() != null && labels.heldOut().mayBeAbsent()) {
             source.close();
@@ -81,7 +80,7 @@ public final class FrameRows implements RowSet {
         if (packer.skipInvalid()) {
             stats = FrameStats.ofValid(source.rows(), stats.starts, packer, counter);
             requireRows(stats, columns);
-            packer = packer.with(stats.labelPacker(columns.labels(), label));
+            packer = packer.with(stats.labelPacker(columns.labels(), label, packer.features()));
             if (stats.invalid > 0) {
                 LOG.warn(
                         "Skipped {} of {} rows as invalid. The first is {}",
@@ -135,7 +134,11 @@ public final class FrameRows implements RowSet {
             int index = codecs.size();
             FeatureCodec codec = stats.features
                     .get(index)
-                    .codec(features.get(index), columns.shapes().get(name), columns.reading());
+                    .codec(
+                            features.get(index),
+                            columns.shapes().get(name),
+                            columns.reading(),
+                            columns.reading().ids().contains(name));
             codecs.add(codec);
             stored.add(new Column(
                     name,
@@ -145,7 +148,7 @@ public final class FrameRows implements RowSet {
                     codec.rule(),
                     codec.source().hints().parts()));
         }
-        LabelPacker labels = stats.labelPacker(columns.labels(), label);
+        LabelPacker labels = stats.labelPacker(columns.labels(), label, codecs);
         stored.add(labels.column(columns.storedLabel()));
         String weight = columns.weight();
         if (weight != null) {

@@ -8,12 +8,16 @@ import io.ringfire.internal.compat.Tasks;
 import io.ringfire.internal.graph.Shape;
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Objects;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
@@ -32,13 +36,27 @@ final class FrameStats implements Serializable {
     @Nullable
     String firstProblem;
 
+    private @Nullable String badMask;
     private final HashSet<String> names = new HashSet<>();
 
     /** For labels that are arrays or vectors, how many rows have each length. */
     private final TreeMap<Integer, Long> labelLengths = new TreeMap<>();
 
-    /** {@code classes} is null for numbers to predict. */
-    record LabelCounter(@Nullable LabelNames classes, List<String> given) implements Serializable {}
+    /** {@code classes} reads one class of a label, and is null where labels name none. */
+    record LabelCounter(
+            String column, Labels.Kind kind, @Nullable LabelNames classes, List<String> given) implements Serializable {
+        LabelCounter(Labels labels, StructField column) {
+            this(
+                    column.name(),
+                    labels.kind(),
+                    switch (labels.kind()) {
+                        case CLASS -> new LabelNames(column);
+                        case CLASS_SET -> new LabelNames(ClassSetLabels.element(column));
+                        case NUMBERS, MASK -> null;
+                    },
+                    labels.classes());
+        }
+    }
 
     private FrameStats(int featureColumns) {
         for (int i = 0; i < featureColumns; i++) {
@@ -95,10 +113,29 @@ final class FrameStats implements Serializable {
         Object label = row.get(RowPacker.LABEL);
         LabelNames classes = labels.classes();
         labelled += (classes == null ? label == null : classes.isMissing(label, labels.given())) ? 0 : 1;
-        if (classes != null) {
-            Optional.ofNullable(classes.of(label)).ifPresent(this::addName);
-        } else if (label != null && !(label instanceof Number)) {
+        if (label == null) {
+            return;
+        }
+        if (labels.kind() == Labels.Kind.MASK) {
+            addLevels(labels.column(), label);
+        } else if (label instanceof Vector || (classes == null && !(label instanceof Number))) {
             labelLengths.merge(Numbers.length(label), 1L, Long::sum);
+        } else if (classes != null) {
+            (labels.kind() == Labels.Kind.CLASS ? Stream.of(label) : ClassSetLabels.listed(label).stream())
+                    .map(classes::of)
+                    .filter(Objects::nonNull)
+                    .forEach(this::addName);
+        }
+    }
+
+    private void addLevels(String column, Object mask) {
+        try {
+            BitSet levels = new BitSet();
+            Arrays.stream(MaskLabels.levels(column, mask).values()).forEach(levels::set);
+            levels.stream().forEach(level -> addName(Integer.toString(level)));
+        } catch (InvalidRowException e) {
+            // Packing meets it again, and knows the row.
+            badMask = badMask == null ? e.getMessage() : badMask;
         }
     }
 
@@ -119,6 +156,7 @@ final class FrameStats implements Serializable {
             total.invalid += part.invalid;
             total.firstProblem = total.firstProblem == null ? part.firstProblem : total.firstProblem;
             part.names.forEach(total::addName);
+            total.badMask = total.badMask == null ? part.badMask : total.badMask;
             part.labelLengths.forEach((length, rows) -> total.labelLengths.merge(length, rows, Long::sum));
             total.labelled += part.labelled;
             for (int i = 0; i < featureColumns; i++) {
@@ -128,20 +166,23 @@ final class FrameStats implements Serializable {
         return total;
     }
 
-    /** A regressor's vectors have the commonest length. */
-    LabelPacker labelPacker(Labels labels, StructField label) {
-        if (!labels.numeric()) {
-            return LabelCodec.of(label, labels, names);
-        }
-        if (!NumberLabels.isVector(label)) {
-            return new NumberLabels(label.name(), Shape.of());
-        }
-        return new NumberLabels(
-                label.name(),
-                Shape.of(labelLengths.tailMap(1).entrySet().stream()
-                        .max(Map.Entry.comparingByValue())
-                        .orElseThrow(() -> new BadInputException(
-                                "the label column '" + label.name() + "' holds only nulls and empty arrays"))
-                        .getKey()));
+    LabelPacker labelPacker(Labels labels, StructField label, List<FeatureCodec> codecs) {
+        require(badMask == null || !names.isEmpty(), "no mask can be read: %s", badMask);
+        return switch (labels.kind()) {
+            case CLASS -> LabelCodec.of(label, labels, names);
+            case NUMBERS ->
+                new NumberLabels(
+                        label.name(), NumberLabels.isVector(label) ? Shape.of(commonestLength(label)) : Shape.of());
+            case CLASS_SET -> ClassSetLabels.of(label, labels, names, () -> commonestLength(label));
+            case MASK -> MaskLabels.of(label, labels, names, codecs);
+        };
+    }
+
+    private int commonestLength(StructField label) {
+        return labelLengths.tailMap(1).entrySet().stream()
+                .max(Map.Entry.comparingByValue())
+                .orElseThrow(() -> new BadInputException(
+                        "the label column '" + label.name() + "' holds only nulls and empty arrays"))
+                .getKey();
     }
 }

@@ -56,8 +56,14 @@ public record ImageSteps(
                 cropped ? taken.width() : cropSize);
     }
 
-    public FrameColumns.Reading reading(boolean skipInvalid) {
-        return new FrameColumns.Reading(resize, requireNonNullElse(pixelOrder, PixelOrder.UNKNOWN), skipInvalid);
+    public FrameColumns.Reading reading(boolean skipInvalid, @Nullable Graph network) {
+        return new FrameColumns.Reading(
+                resize,
+                requireNonNullElse(pixelOrder, PixelOrder.UNKNOWN),
+                skipInvalid,
+                network == null
+                        ? List.of()
+                        : network.inputs().stream().filter(network::holdsIds).toList());
     }
 
     /** The shapes that are given, here or by the network, for inputs that read these columns. */

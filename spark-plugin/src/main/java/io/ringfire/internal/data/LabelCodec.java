@@ -141,12 +141,16 @@ public final class LabelCodec implements LabelPacker {
 
     @Override
     public void pack(@Nullable Object label, ByteBuffer target) {
+        target.putInt(requireIndex(label));
+    }
+
+    int requireIndex(@Nullable Object label) {
         check(label != null, "the label column '%s' holds a null", source);
         int index = indexOf(label);
         if (index < 0) {
             throw new InvalidRowException(whyUnknown(requireNonNull(label)));
         }
-        target.putInt(index);
+        return index;
     }
 
     private String whyUnknown(Object label) {

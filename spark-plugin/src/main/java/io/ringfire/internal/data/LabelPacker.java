@@ -7,7 +7,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a label column's values into stored ones. */
-sealed interface LabelPacker extends Serializable permits LabelCodec, NumberLabels {
+sealed interface LabelPacker extends Serializable permits LabelCodec, NumberLabels, ClassSetLabels, MaskLabels {
     Column column(String name);
 
     /** Empty for numbers to predict. */

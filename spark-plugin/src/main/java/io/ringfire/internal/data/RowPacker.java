@@ -2,6 +2,7 @@ package io.ringfire.internal.data;
 
 import static io.ringfire.internal.data.InvalidRowException.check;
 
+import io.ringfire.internal.datasets.Column;
 import io.ringfire.internal.datasets.ElementType;
 import io.ringfire.internal.datasets.PackedRow;
 import io.ringfire.internal.datasets.RowLayout;
@@ -84,6 +85,9 @@ record RowPacker(
     }
 
     RowPacker with(LabelPacker other) {
-        return new RowPacker(layout, features, other, hasId, noun, where, skipInvalid);
+        List<Column> columns = layout.columns().stream()
+                .map(column -> column.role() == Column.Role.LABEL ? other.column(column.name()) : column)
+                .toList();
+        return new RowPacker(new RowLayout(columns), features, other, hasId, noun, where, skipInvalid);
     }
 }

@@ -20,6 +20,7 @@ import io.ringfire.internal.train.data.ImageCrops;
 import java.io.Serializable;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -52,13 +53,16 @@ public record ModelSpec(
 
     private enum TaskKind {
         CLASSIFICATION,
-        REGRESSION
+        REGRESSION,
+        MULTILABEL,
+        SEGMENTATION
     }
 
     private enum LossKind {
         CROSS_ENTROPY,
         SQUARED,
-        HUBER
+        HUBER,
+        BINARY_CROSS_ENTROPY
     }
 
     /** Of the network's input, whatever the source's. An input of one channel takes the luma. */
@@ -69,7 +73,8 @@ public record ModelSpec(
     private record StoredLoss(
             LossKind kind,
             @MayBeAbsent @Nullable Double labelSmoothing,
-            @MayBeAbsent @Nullable Double delta) {}
+            @MayBeAbsent @Nullable Double delta,
+            @MayBeAbsent @Nullable Integer ignoredLabel) {}
 
     /** {@code pixelOrder} is that of raw values in the source; absent, it is CHW. */
     private record Input(
@@ -127,7 +132,7 @@ public record ModelSpec(
 
     /** A regressor has none. */
     public List<String> classes() {
-        return task instanceof Task.Classification classification ? classification.classes() : List.of();
+        return task.classes();
     }
 
     /** The shape to which an input's rows are brought, before any crop. */
@@ -141,7 +146,7 @@ public record ModelSpec(
         return Json.writePretty(new Document(
                 FORMAT,
                 VERSION,
-                numbers == null ? TaskKind.CLASSIFICATION : TaskKind.REGRESSION,
+                TaskKind.valueOf(task.getClass().getSimpleName().toUpperCase(Locale.ROOT)),
                 loss(),
                 numbers == null ? Shape.of() : numbers.labelShape(),
                 numbers == null ? null : numbers.labels(),
@@ -166,11 +171,17 @@ public record ModelSpec(
     }
 
     private StoredLoss loss() {
-        if (task instanceof Task.Classification classification) {
-            return new StoredLoss(LossKind.CROSS_ENTROPY, classification.labelSmoothing(), null);
+        if (task instanceof Task.Regression regression) {
+            double delta = regression.huberDelta();
+            return delta == 0
+                    ? new StoredLoss(LossKind.SQUARED, null, null, null)
+                    : new StoredLoss(LossKind.HUBER, null, delta, null);
         }
-        double delta = ((Task.Regression) task).huberDelta();
-        return delta == 0 ? new StoredLoss(LossKind.SQUARED, null, null) : new StoredLoss(LossKind.HUBER, null, delta);
+        return new StoredLoss(
+                task instanceof Task.Multilabel ? LossKind.BINARY_CROSS_ENTROPY : LossKind.CROSS_ENTROPY,
+                task.labelSmoothing(),
+                null,
+                task instanceof Task.Segmentation masks ? masks.ignored() : null);
     }
 
     public static ModelSpec fromJson(String json, String what) {
@@ -200,7 +211,7 @@ public record ModelSpec(
         Graph graph = GraphJson.read(document.network(), what).complete(shapes, task.outputs());
         Shape output = graph.shape(graph.trainedOutput());
         require(
-                output.equals(Shape.of(task.outputs())),
+                output.channels() == task.outputs() && output.rank() == (task instanceof Task.Segmentation ? 3 : 1),
                 "%s names %d %s, but its network yields %s",
                 what,
                 task.outputs(),
@@ -213,10 +224,18 @@ public record ModelSpec(
     }
 
     private static Task task(Document document, String what) {
-        if (document.task() == TaskKind.CLASSIFICATION) {
-            return new Task.Classification(
-                    document.classes(), requireNonNullElse(document.loss().labelSmoothing(), 0.0));
-        }
+        double smoothing = requireNonNullElse(document.loss().labelSmoothing(), 0.0);
+        return switch (document.task()) {
+            case CLASSIFICATION -> new Task.Classification(document.classes(), smoothing);
+            case MULTILABEL -> new Task.Multilabel(document.classes(), smoothing);
+            case SEGMENTATION ->
+                new Task.Segmentation(
+                        document.classes(), smoothing, document.loss().ignoredLabel());
+            case REGRESSION -> regression(document, what);
+        };
+    }
+
+    private static Task regression(Document document, String what) {
         Scaling labels = document.labelScaling();
         if (labels == null) {
             throw new BadInputException(what + " is a regressor's, but lacks the field \"labelScaling\"");

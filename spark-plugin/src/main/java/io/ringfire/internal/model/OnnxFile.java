@@ -42,7 +42,7 @@ public record OnnxFile(OnnxGraph graph, Map<String, String> metadata) {
             return new OnnxFile(OnnxExport.regressor(network, regression.labels()), metadata);
         }
         metadata.put("classes", Json.write(spec.classes()));
-        return new OnnxFile(OnnxExport.classifier(network), metadata);
+        return new OnnxFile(OnnxExport.classifier(network, spec.task() instanceof Task.Multilabel), metadata);
     }
 
     /** Refuses a folder, and unless {@code overwrite} a file that exists. {@code remedy} says how to ask for that. */

@@ -7,6 +7,7 @@ import io.ringfire.internal.graph.Shape;
 import java.io.Serializable;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** What a model's output means, and the loss that it was trained with. */
 public sealed interface Task extends Serializable {
@@ -15,10 +16,26 @@ public sealed interface Task extends Serializable {
         public Classification {
             classes = List.copyOf(classes);
         }
+    }
 
-        @Override
-        public int outputs() {
-            return classes.size();
+    /** The output is a logit for each class, of which a row may have any number. */
+    record Multilabel(List<String> classes, double labelSmoothing) implements Task {
+        public Multilabel {
+            classes = List.copyOf(classes);
+        }
+    }
+
+    /**
+     * The output is a logit for each class at each pixel. Classes are named by their levels in a mask.
+     *
+     * @param ignored the level of the pixels that do not count, if any
+     */
+    record Segmentation(
+            List<String> classes,
+            double labelSmoothing,
+            @Nullable Integer ignored) implements Task {
+        public Segmentation {
+            classes = List.copyOf(classes);
         }
     }
 
@@ -55,6 +72,17 @@ public sealed interface Task extends Serializable {
         }
     }
 
-    /** The size of the network's output. */
-    int outputs();
+    /** A regressor has none. */
+    default List<String> classes() {
+        return List.of();
+    }
+
+    default double labelSmoothing() {
+        return 0;
+    }
+
+    /** The size of the first axis of the network's output. */
+    default int outputs() {
+        return classes().size();
+    }
 }

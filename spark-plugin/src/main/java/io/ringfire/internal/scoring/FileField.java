@@ -32,6 +32,7 @@ record FileField(String name, DataType type, int width) {
         for (int i = 0; i < fields.size(); i++) {
             for (int column = 0; column < Math.max(1, fields.get(i).width); column++) {
                 Object value = row.get(i) instanceof Vector vector ? (Object) vector.apply(column) : row.get(i);
+                value = value instanceof scala.collection.Iterable<?> names ? names.mkString(";") : value;
                 values.add(value instanceof Double number ? fields.get(i).narrow(number) : value);
             }
         }

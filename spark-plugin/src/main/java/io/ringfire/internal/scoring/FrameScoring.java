@@ -80,7 +80,8 @@ public final class FrameScoring {
                             column,
                             model.readShape(input),
                             rule,
-                            !model.origin(input).pixelBytes()));
+                            !model.origin(input).pixelBytes(),
+                            model.graph().holdsIds(input)));
         }
         return codecs;
     }

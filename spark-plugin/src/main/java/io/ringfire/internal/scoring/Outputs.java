@@ -4,7 +4,11 @@ import static io.ringfire.internal.common.BadInputException.require;
 import static java.util.Objects.requireNonNull;
 
 import io.ringfire.internal.data.LabelCodec;
+import io.ringfire.internal.data.Labels;
+import io.ringfire.internal.datasets.image.ImageSize;
+import io.ringfire.internal.datasets.image.Levels;
 import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.model.ModelSpec;
 import io.ringfire.internal.model.Task;
 import io.ringfire.internal.scoring.FrameScoring.Output;
@@ -19,6 +23,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.spark.ml.attribute.AttributeGroup;
 import org.apache.spark.ml.linalg.Vectors;
@@ -100,19 +105,21 @@ public record Outputs(Map<Output, String> columns, Map<String, String> layers, L
         return addTo(
                 input,
                 skipInvalid,
+                Labels.Kind.of(model.task()),
                 isVector,
                 model.classes(),
                 name -> vector.apply(name, layers.getOrDefault(name, graph.trainedOutput())));
     }
 
     /** The same, while sizes and classes are not known yet. */
-    public StructType addBeforeFit(StructType input, boolean vectorPrediction) {
-        return addTo(input, false, vectorPrediction, List.of(), name -> new AttributeGroup(name).toStructField());
+    public StructType addBeforeFit(StructType input, Labels.Kind kind, boolean vectorPrediction) {
+        return addTo(input, false, kind, vectorPrediction, List.of(), name -> new AttributeGroup(name).toStructField());
     }
 
     private StructType addTo(
             StructType input,
             boolean nullable,
+            Labels.Kind kind,
             boolean vectorPrediction,
             List<String> classes,
             Function<String, StructField> vector) {
@@ -122,11 +129,23 @@ public record Outputs(Map<Output, String> columns, Map<String, String> layers, L
             fields.add(
                     switch (output) {
                         case PREDICTION ->
-                            vectorPrediction
-                                    ? vector.apply(name)
-                                    : DataTypes.createStructField(
-                                            name, DataTypes.DoubleType, false, LabelCodec.metadata(classes));
-                        case PREDICTED_LABEL, ERROR -> text(name);
+                            switch (kind) {
+                                case MASK -> DataTypes.createStructField(name, DataTypes.BinaryType, false);
+                                case CLASS_SET ->
+                                    DataTypes.createStructField(
+                                            name, DataTypes.createArrayType(DataTypes.DoubleType, false), false);
+                                case CLASS, NUMBERS ->
+                                    vectorPrediction
+                                            ? vector.apply(name)
+                                            : DataTypes.createStructField(
+                                                    name, DataTypes.DoubleType, false, LabelCodec.metadata(classes));
+                            };
+                        case PREDICTED_LABEL ->
+                            kind == Labels.Kind.CLASS_SET
+                                    ? DataTypes.createStructField(
+                                            name, DataTypes.createArrayType(DataTypes.StringType, false), false)
+                                    : text(name);
+                        case ERROR -> text(name);
                         case PROBABILITY, RAW_PREDICTION -> vector.apply(name);
                     });
         }
@@ -147,15 +166,33 @@ public record Outputs(Map<Output, String> columns, Map<String, String> layers, L
         return DataTypes.createStructField(name, DataTypes.StringType, false);
     }
 
-    /** The columns' values, from those of the {@link #nodes}. */
-    List<@Nullable Object> values(List<double[]> nodes, ModelSpec model) {
+    /** The columns' values, from those of the {@link #nodes}. A mask gets the size of the row's image, if that is known. */
+    List<@Nullable Object> values(List<double[]> nodes, ModelSpec model, Supplier<Optional<ImageSize>> image) {
         List<@Nullable Object> values = new ArrayList<>();
-        predictions().forEach(output -> values.add(value(output, nodes.get(layers.size()), model)));
+        predictions()
+                .forEach(output -> values.add(
+                        model.task() instanceof Task.Segmentation
+                                ? mask(nodes.get(layers.size()), model, image.get())
+                                : value(output, nodes.get(layers.size()), model)));
         nodes.subList(0, layers.size()).forEach(layer -> values.add(Vectors.dense(layer)));
         if (keepsInvalid()) {
             values.add(null);
         }
         return values;
+    }
+
+    private static byte[] mask(double[] logits, ModelSpec model, Optional<ImageSize> image) {
+        Shape shape = model.graph().shape(model.graph().trainedOutput());
+        int[] levels = model.classes().stream().mapToInt(Integer::parseInt).toArray();
+        Levels mask = new Levels(
+                shape.height(),
+                shape.width(),
+                Arrays.stream(new Prediction(logits).bestAtEachPixel(levels.length))
+                        .map(index -> levels[index])
+                        .toArray());
+        return image.map(size -> mask.resize(size.height(), size.width()))
+                .orElse(mask)
+                .png();
     }
 
     private Object value(Output output, double[] trained, ModelSpec model) {
@@ -164,6 +201,16 @@ public record Outputs(Map<Output, String> columns, Map<String, String> layers, L
             return regression.isScalar() ? numbers[0] : Vectors.dense(numbers);
         }
         Prediction prediction = new Prediction(trained);
+        if (model.task() instanceof Task.Multilabel && output != Output.RAW_PREDICTION) {
+            return output == Output.PROBABILITY
+                    ? Vectors.dense(prediction.separateProbabilities())
+                    : prediction
+                            .above(thresholds)
+                            .mapToObj(i -> output == Output.PREDICTION
+                                    ? (Object) (double) i
+                                    : model.classes().get(i))
+                            .toArray();
+        }
         return switch (output) {
             case PREDICTION -> (double) prediction.best(thresholds);
             case PREDICTED_LABEL -> model.classes().get(prediction.best(thresholds));

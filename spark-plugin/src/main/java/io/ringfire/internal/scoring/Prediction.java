@@ -46,4 +46,27 @@ public final class Prediction {
         double total = Arrays.stream(weights).sum();
         return Arrays.stream(weights).map(weight -> weight / total).toArray();
     }
+
+    /** A multi-label classifier's. */
+    public double[] separateProbabilities() {
+        return Arrays.stream(logits).map(logit -> 1 / (1 + Math.exp(-logit))).toArray();
+    }
+
+    /** The classes whose own probability is above their threshold, or with none above one half. */
+    public IntStream above(List<Double> thresholds) {
+        double[] probabilities = separateProbabilities();
+        return IntStream.range(0, logits.length)
+                .filter(i -> thresholds.isEmpty() ? logits[i] > 0 : probabilities[i] > thresholds.get(i));
+    }
+
+    /** For logits of [classes, pixels]. */
+    public int[] bestAtEachPixel(int classes) {
+        int pixels = logits.length / classes;
+        int[] best = new int[pixels];
+        for (int i = pixels; i < logits.length; i++) {
+            best[i % pixels] =
+                    logits[i] > logits[best[i % pixels] * pixels + i % pixels] ? i / pixels : best[i % pixels];
+        }
+        return best;
+    }
 }

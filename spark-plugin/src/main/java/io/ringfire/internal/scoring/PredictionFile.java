@@ -124,6 +124,14 @@ public record PredictionFile(
                     new FileField(
                             "prediction", DataTypes.DoubleType, regression.isScalar() ? 0 : regression.outputs()));
         }
+        if (model.spec().task() instanceof Task.Multilabel) {
+            return new TreeMap<>(Map.of(
+                    Output.PREDICTED_LABEL,
+                    new FileField("predictedLabel", DataTypes.StringType, 0),
+                    Output.PROBABILITY,
+                    new FileField(
+                            "p", DataTypes.FloatType, model.spec().classes().size())));
+        }
         return new TreeMap<>(Map.of(
                 Output.PREDICTION,
                 new FileField("prediction", DataTypes.IntegerType, 0),
@@ -167,7 +175,7 @@ public record PredictionFile(
         return new Totals(
                 counts.getLong(0) - counts.getLong(1),
                 counts.getLong(1),
-                layers.isEmpty()
+                predictions().containsKey(Output.PREDICTION)
                         ? LabelMetrics.metrics(
                                 scored.where(col(ERROR).isNull()).select(OURS + Output.PREDICTION, LABEL), task)
                         : Map.of());

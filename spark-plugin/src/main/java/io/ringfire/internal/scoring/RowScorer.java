@@ -8,6 +8,7 @@ import io.ringfire.internal.data.FeatureCodec;
 import io.ringfire.internal.data.FeatureColumn;
 import io.ringfire.internal.data.FrameColumns;
 import io.ringfire.internal.data.InvalidRowException;
+import io.ringfire.internal.datasets.image.ImageSize;
 import io.ringfire.internal.model.ModelSpec;
 import java.nio.ByteBuffer;
 import java.util.Iterator;
@@ -120,7 +121,8 @@ record RowScorer(
         public Map.Entry<T, Optional<Row>> result(T item, List<double[]> values) {
             return Map.entry(
                     item,
-                    Optional.of(RowFactory.create(outputs.values(values, model).toArray())));
+                    Optional.of(RowFactory.create(outputs.values(values, model, () -> imageSize(argument.apply(item)))
+                            .toArray())));
         }
 
         @Override
@@ -139,6 +141,16 @@ record RowScorer(
                 firstSkipped = message;
             }
             return Optional.of(Map.entry(item, Optional.empty()));
+        }
+
+        /** Of the row's first image, unless the network takes only a part of it. */
+        private Optional<ImageSize> imageSize(Row row) {
+            return model.graph().inputs().stream()
+                    .filter(name ->
+                            codecs.containsKey(name) && model.uncropped().isEmpty())
+                    .map(name -> requireNonNull(codecs.get(name)).source())
+                    .flatMap(column -> column.sizeIfImage(row.get(input.fieldIndex(column.name()))).stream())
+                    .findFirst();
         }
 
         private String describe(Row row, long position) {

@@ -13,6 +13,7 @@ import io.ringfire.internal.datasets.ElementType;
 import io.ringfire.internal.datasets.RowLayout;
 import io.ringfire.internal.datasets.Split;
 import io.ringfire.internal.datasets.SplitReader;
+import io.ringfire.internal.model.Task;
 import io.ringfire.internal.train.run.TrainingSpec;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -49,7 +50,8 @@ final class DataSummary {
         splits.putAll(run.heldOut());
         List<String> classes = run.model().classes();
         Map<String, long[]> counts = new LinkedHashMap<>();
-        if (!classes.isEmpty()) {
+        boolean single = run.model().task() instanceof Task.Classification;
+        if (single) {
             splits.forEach((name, rows) -> counts.put(name, count(rows, classes.size(), hadoop)));
             requireLearnable(classes, counts);
         }
@@ -63,8 +65,10 @@ final class DataSummary {
                         .map(column -> column.name() + " is " + column.type() + " " + column.shape()
                                 + (column.parts().isEmpty() ? "" : " from " + some(column.parts())))
                         .collect(Collectors.joining("; ")));
-        if (!classes.isEmpty()) {
+        if (single) {
             describeClasses(classes, counts);
+        } else if (!classes.isEmpty()) {
+            LOG.info("{} classes: {}", classes.size(), some(classes));
         }
         run.heldOut().forEach((name, rows) -> warnOfScale(run, name, rows));
         warnOfLag(run.spec(), run.spec().stepsPerEpoch(run.train().rows()));

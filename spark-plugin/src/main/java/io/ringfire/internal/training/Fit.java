@@ -66,7 +66,9 @@ public final class Fit {
         train = requireNonNull(splits.get(Split.TRAIN));
         network = ResolvedNetwork.of(options, train, RowSet.classesOf(splits.values()));
         stages = Cuts.of(
-                network.graph(), options.cutting().stages(), options.cutting().after());
+                unscaledSpec().graph(),
+                options.cutting().stages(),
+                options.cutting().after());
         unscaledSpec().placement(0, options.workers(), stages.count());
         splits.forEach((name, rows) -> FitChecks.likeTraining(name, rows, train, network.graph()));
         options.learning().stopping().requireData(splits.keySet());

@@ -46,7 +46,7 @@ public record FitOptions(
      * @param cropSize the side of the square that the network takes from each image; 0 for all of it
      */
     public record Learning(
-            Loss loss,
+            LossChoice loss,
             Optimizer optimizer,
             Schedule schedule,
             Augmentation augmentation,

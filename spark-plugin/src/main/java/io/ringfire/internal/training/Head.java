@@ -2,7 +2,6 @@ package io.ringfire.internal.training;
 
 import io.ringfire.internal.graph.BatchNormOp;
 import io.ringfire.internal.graph.Graph;
-import io.ringfire.internal.graph.LinearOp;
 import io.ringfire.internal.graph.Node;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -44,8 +43,6 @@ final class Head {
     /** The same network with another size for its head's linear layers. */
     static Graph resized(Graph graph, int outputs) {
         List<Node> head = nodes(graph);
-        return graph.replacing(node -> head.contains(node) && node.op() instanceof LinearOp linear
-                ? node.with(linear.withUnits(outputs))
-                : node);
+        return graph.replacing(node -> head.contains(node) ? node.with(node.op().withClasses(outputs)) : node);
     }
 }

@@ -26,15 +26,15 @@ import java.util.Map;
  */
 record ResolvedNetwork(Graph graph, Task task, Map<String, Shape> read) {
     static ResolvedNetwork of(FitOptions options, RowSet train, List<String> classes) {
-        Loss loss = options.learning().loss();
+        LossChoice loss = options.learning().loss();
         Task asked = task(loss, train, classes);
         Map<String, Shape> stored = Inputs.shapes(options.network(), train.layout());
         Map<String, Shape> shapes = cropped(stored, options.learning().cropSize());
         Graph graph = options.network().complete(shapes, asked.outputs());
         // Classes that are only numbers may go on past the largest label, up to the size of the network's output.
-        boolean extensible = !loss.isRegression() && LabelCodec.areNumerals(classes);
+        boolean extensible = loss.labels() == Labels.Kind.CLASS && LabelCodec.areNumerals(classes);
         StartingPoint start = options.start();
-        int outputs = graph.shape(graph.trainedOutput()).elements();
+        int outputs = graph.shape(graph.trainedOutput()).channels();
         boolean padded = extensible && outputs > asked.outputs() && !start.newHead();
         if (outputs != asked.outputs() && !padded && (start.newHead() || start.model() != null)) {
             graph = Head.resized(graph, asked.outputs());
@@ -55,8 +55,21 @@ record ResolvedNetwork(Graph graph, Task task, Map<String, Shape> read) {
         return larger;
     }
 
-    private static Task task(Loss loss, RowSet train, List<String> classes) {
-        if (!loss.isRegression()) {
+    private static Task task(LossChoice loss, RowSet train, List<String> classes) {
+        if (loss.labels() == Labels.Kind.CLASS_SET || loss.labels() == Labels.Kind.MASK) {
+            require(
+                    Labels.of(loss.labels(), List.of()).areThoseOf(train),
+                    "the training data has no labels for the task '%s'",
+                    loss.labels().task());
+            require(
+                    loss.labels() == Labels.Kind.CLASS_SET || classes.size() > 1,
+                    "the masks have only the level %s, so there is nothing to tell apart",
+                    classes);
+            return loss.labels() == Labels.Kind.MASK
+                    ? new Task.Segmentation(classes, loss.labelSmoothing(), loss.ignoredLabel())
+                    : new Task.Multilabel(classes, loss.labelSmoothing());
+        }
+        if (loss.labels() == Labels.Kind.CLASS) {
             require(
                     Labels.classes(List.of()).areThoseOf(train),
                     "the training data has no class labels%s",
@@ -95,6 +108,10 @@ record ResolvedNetwork(Graph graph, Task task, Map<String, Shape> read) {
     /** What the workers would refuse is refused here, on the driver. */
     private void check(FitOptions options, RowSet train) {
         TrainingSpec spec = options.learning().spec(graph, task, Map.of());
+        require(
+                !(task instanceof Task.Segmentation)
+                        || graph.shape(graph.trainedOutput()).rank() == 3,
+                "a segmenter's network must end in [classes, height, width], as Networks.unet() does");
         require(
                 spec.classes() == task.outputs(),
                 "the network's last layer, '%s', yields %d values but the data has %d classes; leave that layer's size out to take it from the data",

@@ -82,7 +82,7 @@ record ScalingChooser(String asked, @Nullable ModelSpec earlier) {
         if (!(task instanceof Task.Regression asIs)) {
             return task;
         }
-        boolean auto = Loss.AUTO.equals(labelScaling);
+        boolean auto = LossChoice.AUTO.equals(labelScaling);
         if (auto && !newHead && earlier != null && earlier.task() instanceof Task.Regression before) {
             return new Task.Regression(asIs.labelShape(), asIs.huberDelta(), before.labels());
         }

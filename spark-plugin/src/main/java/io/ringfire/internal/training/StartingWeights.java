@@ -87,8 +87,8 @@ record StartingWeights(Weights weights, @Nullable ModelSpec earlier, List<String
                     folder,
                     NEW_HEAD);
             List<String> before = earlier.spec().classes();
-            if (network.task() instanceof Task.Classification now
-                    && !now.classes().equals(before)) {
+            if (!network.task().classes().equals(before)) {
+                Task now = network.task();
                 int[] rows = rowsByName(before, now.classes());
                 long known = Arrays.stream(rows).filter(row -> row >= 0).count();
                 require(

@@ -17,6 +17,7 @@ import io.ringfire.nn.Schedule;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -40,7 +41,7 @@ class LearningOptionsTest {
         }
 
         FitOptions.Learning learning() {
-            return options.learning(data, data.imageSteps(options.cropSize()), start.point());
+            return options.learning(data, data.imageSteps(options.cropSize()), start.point(), new Configuration());
         }
     }
 

@@ -2,13 +2,19 @@ package io.ringfire.internal.datasets.image;
 
 import io.ringfire.internal.datasets.DataException;
 import io.ringfire.internal.datasets.ImageMarks;
+import java.awt.image.BufferedImage;
 import java.awt.image.Raster;
 import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.Objects;
+import javax.imageio.ImageIO;
 import javax.imageio.ImageReader;
 import javax.imageio.stream.ImageInputStream;
+import javax.imageio.stream.ImageOutputStream;
 import javax.imageio.stream.MemoryCacheImageInputStream;
+import javax.imageio.stream.MemoryCacheImageOutputStream;
 
 /**
  * Decodes images to the values of Pillow's {@code ImageOps.exif_transpose(image).convert("RGB")}, or {@code "L"}. So colour
@@ -50,6 +56,39 @@ public final class Images {
             }
         }
         return planes;
+    }
+
+    /** A mask's own numbers. Refuses colours outside a palette, and JPEG, whose compression invents levels. */
+    public static Levels levels(String place, byte[] bytes) {
+        Container image = open(place, bytes, false);
+        if (image instanceof Jpeg) {
+            throw new DataException(place + " is a JPEG, whose compression changes a mask's levels; save masks as PNG");
+        }
+        Raster raster = samples(place, image);
+        int bands = raster.getNumBands();
+        int[] row = new int[image.width * bands];
+        int[] levels = new int[image.height * image.width];
+        for (int y = 0; y < image.height; y++) {
+            raster.getPixels(0, y, image.width, 1, row);
+            for (int x = 0, at = 0; x < image.width; x++, at += bands) {
+                if (bands >= 3 && (row[at] != row[at + 1] || row[at] != row[at + 2])) {
+                    throw new DataException(place + " is in colour; save masks as grey levels, or with a palette");
+                }
+                levels[image.orientation.pixel(y, x, image.height, image.width)] = row[at];
+            }
+        }
+        return new Levels(image.size().height(), image.size().width(), levels);
+    }
+
+    /** Encodes in memory, with no cache file. */
+    public static byte[] png(BufferedImage image) {
+        ByteArrayOutputStream file = new ByteArrayOutputStream();
+        try (ImageOutputStream out = new MemoryCacheImageOutputStream(file)) {
+            ImageIO.write(image, "png", out);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return file.toByteArray();
     }
 
     private static Container open(String place, byte[] bytes, boolean headerOnly) {

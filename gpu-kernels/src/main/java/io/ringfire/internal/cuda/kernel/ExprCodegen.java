@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.graph.Fn;
 import io.ringfire.internal.plan.Axis;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Expr;
-import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.plan.MapStep;
 import io.ringfire.internal.plan.PointwiseStep;
 import io.ringfire.internal.plan.Slice;

@@ -3,19 +3,22 @@ package io.ringfire.internal.cuda.kernel;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.PoolOp;
 import io.ringfire.internal.plan.ConvolutionStep;
-import io.ringfire.internal.plan.CrossEntropyStep;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.ExchangeStep;
+import io.ringfire.internal.plan.Expr;
 import io.ringfire.internal.plan.GatherStep;
 import io.ringfire.internal.plan.MapStep;
 import io.ringfire.internal.plan.MaskStep;
+import io.ringfire.internal.plan.MatmulStep;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.PoolGradientStep;
 import io.ringfire.internal.plan.PoolStep;
 import io.ringfire.internal.plan.Pooling;
 import io.ringfire.internal.plan.ReduceStep;
+import io.ringfire.internal.plan.RowReduceStep;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.Step;
+import io.ringfire.internal.plan.TakeStep;
 import io.ringfire.internal.plan.View;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
@@ -30,8 +33,6 @@ public final class Kernels {
 
     /** A map with more operands is cut up, as a kernel has only so many arguments and registers. */
     private static final int MANY_OPERANDS = 32;
-
-    private static final int WARP = 32;
 
     private final ToLongFunction<Slice> addresses;
 
@@ -76,8 +77,14 @@ public final class Kernels {
             return List.of(gather(gather));
         } else if (step instanceof MaskStep mask) {
             return List.of(mask(mask));
-        } else if (step instanceof CrossEntropyStep loss) {
-            return List.of(crossEntropy(loss));
+        } else if (step instanceof RowReduceStep rows) {
+            return List.of(RowReduction.launch(rows, addresses));
+        } else if (step instanceof MatmulStep matmul) {
+            return List.of(MatrixKernels.matmul(matmul));
+        } else if (step instanceof TakeStep take) {
+            return take.scatter()
+                    ? List.of(map(zeros(take.table(), take.width())), MatrixKernels.scatter(take))
+                    : List.of(MatrixKernels.take(take));
         } else if (step instanceof ConvolutionStep || step instanceof ExchangeStep) {
             return List.of();
         }
@@ -226,31 +233,23 @@ public final class Kernels {
                 .number("salt", step.salt())
                 .constant("CHANNELS", step.channels())
                 .constant("THRESHOLD", step.threshold())
+                .constant("MOVE_H", Integer.toUnsignedLong(step.numbering().h()))
+                .constant("MOVE_W", Integer.toUnsignedLong(step.numbering().w()))
+                .constant("MOVE_C", Integer.toUnsignedLong(step.numbering().c()))
                 .constant("PICK_FIELDS", GatherStep.PICK_FIELDS)
                 .constant("KEY", GatherStep.KEY);
         source.fill("store", dense(step.mask(), domain, tiling).store(source, "kept"));
         return tiling.launch(source, tiling.blocks(BlockTiling.positions(domain), 1));
     }
 
-    private static KernelLaunch crossEntropy(CrossEntropyStep step) {
-        Slice gradient = step.gradient();
-        KernelTemplate source = new KernelTemplate(
-                        "cross_entropy", step.logits().type())
-                .operand("logits", step.logits())
-                .operand("labels", step.labels())
-                .operand("scores", step.scores())
-                .constant("CLASSES", step.classes())
-                .constant("STRIDE", step.stride())
-                .fill("smoothing", Double.toString(step.smoothing()))
-                .fill("wants_gradient", gradient != null);
-        if (gradient != null) {
-            source.operand("gradient", gradient);
-        }
-        return source.launch(step.rows(), step.classes() <= WARP * WARP ? WARP : 4 * WARP);
+    private static MapStep zeros(Slice slice, int width) {
+        Domain domain = new Domain(Math.toIntExact(slice.elements() / width), 1, 1, width);
+        return new MapStep(
+                "zeros", domain, DataType.F32, List.of(new MapStep.Store(View.dense(slice, domain), Expr.ZERO)));
     }
 
     /** A type that C++ computes in, and that holds each of the slice's values exactly. */
-    private static DataType arithmeticFor(Slice slice) {
+    static DataType arithmeticFor(Slice slice) {
         return slice.type().bytes() < Float.BYTES ? DataType.F32 : slice.type();
     }
 

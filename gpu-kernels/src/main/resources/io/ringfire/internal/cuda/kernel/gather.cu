@@ -11,7 +11,7 @@ extern "C" __global__ void __launch_bounds__(${threads}) ${name}(${operands}) {
   if (AUGMENT) {
     const int size = picks.get(pick + CUT_SIZE);
     const int down = y - picks.get(pick + CUT_TOP), across = x - picks.get(pick + CUT_LEFT);
-    blank |= down >= 0 && down < size && across >= 0 && across < size;
+    blank |= ${scaled} && down >= 0 && down < size && across >= 0 && across < size;
     y += picks.get(pick + SHIFT_Y);
     x = (picks.get(pick + FLIP) ? int(W) - 1 - x : x) + picks.get(pick + SHIFT_X);
     y = y < 0 ? -y : y < int(H) ? y : 2 * (int(H) - 1) - y;
@@ -19,8 +19,8 @@ extern "C" __global__ void __launch_bounds__(${threads}) ${name}(${operands}) {
   }
   Between<real> down = {y, y, 0}, across = {x, x, 0};
   if (RESIZE) {
-    down = between<real>(y, H, picks.get(pick + BOX_TOP), picks.get(pick + BOX_HEIGHT));
-    across = between<real>(x, W, picks.get(pick + BOX_LEFT), picks.get(pick + BOX_WIDTH));
+    down = between<real>(!${scaled}, y, H, picks.get(pick + BOX_TOP), picks.get(pick + BOX_HEIGHT));
+    across = between<real>(!${scaled}, x, W, picks.get(pick + BOX_LEFT), picks.get(pick + BOX_WIDTH));
   }
   real values[LANES] = {};
 #pragma unroll

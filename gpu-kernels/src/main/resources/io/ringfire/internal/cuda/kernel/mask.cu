@@ -8,7 +8,7 @@ extern "C" __global__ void __launch_bounds__(${threads}) ${name}(${operands}) {
   real kept[LANES];
 #pragma unroll
   for (int lane = 0; lane < LANES; lane++) {
-    const unsigned place = (c + lane) * (H * W) + p % (H * W);
+    const unsigned place = p / W % H * MOVE_H + p % W * MOVE_W + (c + lane) * MOVE_C;
     kept[lane] = c + lane < CHANNELS && mix_bits(seed + place * 0x9e3779b9u) >> 8 >= THRESHOLD;
   }
   ${store}

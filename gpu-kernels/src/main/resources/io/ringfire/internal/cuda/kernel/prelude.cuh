@@ -109,11 +109,14 @@ template <class R> struct Between {
 };
 
 // Counts in steps of 1 / (2 * length), so that nothing is rounded but the weight.
-template <class R> INLINE Between<R> between(int coordinate, long long length, int box_start, int box_length) {
-  const long long exact = (2ll * coordinate + 1) * box_length - length, centre = exact < 0 ? 0 : exact;
+template <class R> INLINE Between<R> between(bool nearest, int coordinate, long long length, int box_start, int box_length) {
+  const long long exact = (2ll * coordinate + 1) * box_length - (nearest ? 0 : length), centre = exact < 0 ? 0 : exact;
   const int low = int(centre / (2 * length));
-  return {box_start + low, box_start + clamp(low + 1, 0, box_length - 1), R(centre % (2 * length)) / R(2 * length)};
+  return {box_start + low, box_start + clamp(low + 1, 0, box_length - 1), nearest ? R(0) : R(centre % (2 * length)) / R(2 * length)};
 }
+
+// The row of a table that an id names, or -1.
+template <class R> INLINE int row_of(R id, int rows) { return id >= R(0) && id < R(rows) && R(int(id)) == id ? int(id) : -1; }
 
 // MurmurHash3's finaliser.
 INLINE unsigned mix_bits(unsigned x) {
@@ -122,7 +125,7 @@ INLINE unsigned mix_bits(unsigned x) {
   return x ^ x >> 16;
 }
 
-// The members of Fn. Unlike fmax and fmin, fn_max and fn_min pass NaN on.
+// The members of Fn. Unlike their namesakes in C, fn_max, fn_min and fn_pow pass NaN on.
 template <class R> INLINE R fn_add(R a, R b) { return a + b; }
 template <class R> INLINE R fn_subtract(R a, R b) { return a - b; }
 template <class R> INLINE R fn_multiply(R a, R b) { return a * b; }
@@ -137,6 +140,13 @@ template <class R> INLINE R fn_sqrt(R a) { return sqrt(a); }
 template <class R> INLINE R fn_rsqrt(R a) { return R(1) / sqrt(a); }
 template <class R> INLINE R fn_sigmoid(R a) { return R(1) / (R(1) + exp(-a)); }
 template <class R> INLINE R fn_tanh(R a) { return tanh(a); }
+template <class R> INLINE R fn_exp(R a) { return exp(a); }
+template <class R> INLINE R fn_log(R a) { return log(a); }
+template <class R> INLINE R fn_softplus(R a) { return a > R(0) ? a + log1p(exp(-a)) : log1p(exp(a)); }
+template <class R> INLINE R fn_erf(R a) { return erf(a); }
+template <class R> INLINE R fn_sin(R a) { return sin(a); }
+template <class R> INLINE R fn_cos(R a) { return cos(a); }
+template <class R> INLINE R fn_pow(R a, R b) { return a * a == R(1) ? pow(a, b) + (b - b) : pow(a, b); }
 template <class R> INLINE R normal_distribution(R a) { return R(0.5) * erfc(a * R(-0.70710678118654752)); }
 template <class R> INLINE R fn_gelu(R a) { return a * normal_distribution(a); }
 template <class R> INLINE R fn_gelu_slope(R a) {

@@ -1,11 +1,12 @@
 package io.ringfire.internal.planner.emit;
 
+import io.ringfire.internal.graph.Fn;
 import io.ringfire.internal.plan.Buffer;
 import io.ringfire.internal.plan.Expr;
-import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.plan.MapStep;
 import io.ringfire.internal.plan.PointwiseStep;
 import io.ringfire.internal.plan.ReduceStep;
+import io.ringfire.internal.plan.RowReduceStep;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.Step;
 import io.ringfire.internal.plan.Tape;
@@ -75,7 +76,11 @@ public final class Fusion {
                             first.label(), first.domain(), first.arithmetic(), join(first.stores(), second.stores()))
                     : null;
         }
-        if (!(second instanceof ReduceStep reduce)
+        if (second instanceof RowReduceStep rows) {
+            return merge(earlier, later, first, rows);
+        }
+        if (first instanceof RowReduceStep
+                || !(second instanceof ReduceStep reduce)
                 || earlier.operands() + later.operands() > MAX_REDUCTION_OPERANDS
                 || StepAccesses.overlap(earlier.reads(), earlier.writes())
                 || !shareATensor(earlier, later, first.domain().points())
@@ -89,6 +94,39 @@ public final class Fusion {
         return inlined.with(
                 first instanceof ReduceStep before ? join(before.sums(), inlined.sums()) : inlined.sums(),
                 join(first.stores(), inlined.stores()));
+    }
+
+    /** A reduction over rows loads values that were rounded when stored, since a later step may compare them with its maximum. */
+    private static @Nullable Step merge(
+            StepAccesses earlier, StepAccesses later, PointwiseStep first, RowReduceStep second) {
+        if (first instanceof ReduceStep
+                || StepAccesses.overlap(earlier.reads(), earlier.writes())
+                || earlier.operands() + later.operands() > MAX_REDUCTION_OPERANDS) {
+            return null;
+        }
+        Map<Expr, Expr> values = new HashMap<>();
+        first.stores().stream()
+                .filter(store -> store.target().slice().type() == second.arithmetic())
+                .forEach(store -> values.put(Expr.load(store.target()), store.value()));
+        List<RowReduceStep.Result> results = second.results().stream()
+                .map(result -> new RowReduceStep.Result(
+                        result.maximum(),
+                        result.target(),
+                        result.term().replaceLoads(load -> values.getOrDefault(load, load))))
+                .toList();
+        RowReduceStep inlined =
+                new RowReduceStep(second.label(), second.domain(), second.arithmetic(), results, second.stores());
+        boolean pays = first.domain().points() <= FEW_POINTS
+                || first.label().equals(second.label())
+                || shareATensor(earlier, later, first.domain().points());
+        return !pays || earlier.conflictsWith(StepAccesses.of(inlined))
+                ? null
+                : new RowReduceStep(
+                        second.label(),
+                        second.domain(),
+                        second.arithmetic(),
+                        first instanceof RowReduceStep before ? join(before.results(), results) : results,
+                        join(first.stores(), second.stores()));
     }
 
     /** Whether the later step reads a full-size temporary that the earlier one reads or writes. */

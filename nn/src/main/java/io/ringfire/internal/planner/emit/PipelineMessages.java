@@ -1,10 +1,7 @@
 package io.ringfire.internal.planner.emit;
 
-import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.ExchangeStep;
-import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.plan.Slice;
-import io.ringfire.internal.plan.View;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -12,20 +9,17 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Plans the messages between pipeline stages. All tensors that cross a cut at one time go in one message. Each send is
- * delayed until the next receive and runs concurrently with it, so that two stages cannot block each other by both
- * sending.
+ * delayed until the next receive and runs concurrently with it, so that two stages cannot block each other by both sending.
  */
 public final class PipelineMessages {
     public static final int NEXT = 1;
     public static final int PREVIOUS = -1;
 
     private final Emitter emit;
-    private final Precision precision;
     private @Nullable ExchangeStep outgoing;
 
-    PipelineMessages(Emitter emit, Precision precision) {
+    PipelineMessages(Emitter emit) {
         this.emit = emit;
-        this.precision = precision;
     }
 
     /** Packs the values, if there are any. {@link #receive} or {@link #flush} must come before any other step. */
@@ -34,33 +28,31 @@ public final class PipelineMessages {
             return;
         }
         emit.label(label);
-        List<Domain> domains = values.stream().map(Value::domain).toList();
-        Slice message = message(domains);
-        List<Slice> parts = parts(message, domains);
+        Slice message = message(values);
+        List<Slice> parts = parts(message, values);
         for (int i = 0; i < values.size(); i++) {
-            emit.map(
-                    domains.get(i),
-                    View.dense(parts.get(i), domains.get(i)),
-                    values.get(i).expr());
+            Layout layout = values.get(i).layout();
+            emit.map(layout, layout.dense(parts.get(i)), values.get(i).expr());
         }
         outgoing = new ExchangeStep(label, ExchangeStep.Channel.SEND, message, neighbour);
     }
 
-    /** The values of those shapes. With none, it only lets the waiting message go. */
-    public List<Value> receive(int neighbour, String label, List<Domain> domains) {
-        if (domains.isEmpty()) {
+    /** Values with the layouts and types of those. With none, it only lets the waiting message go. */
+    public List<Value> receive(int neighbour, String label, List<Value> forms) {
+        if (forms.isEmpty()) {
             flush();
             return List.of();
         }
         emit.label(label);
-        Slice message = message(domains);
+        Slice message = message(forms);
         // Before the outgoing step, so that the two buffers' lives meet and the arena keeps them apart.
         emit.add(new ExchangeStep(label, ExchangeStep.Channel.RECEIVE, message, neighbour));
         flush();
         emit.cut(false);
-        List<Slice> parts = parts(message, domains);
+        List<Slice> parts = parts(message, forms);
         return IntStream.range(0, parts.size())
-                .mapToObj(i -> Value.in(parts.get(i), domains.get(i)))
+                .mapToObj(i -> Value.in(parts.get(i), forms.get(i).layout())
+                        .withWide(forms.get(i).isWide()))
                 .toList();
     }
 
@@ -72,18 +64,18 @@ public final class PipelineMessages {
         }
     }
 
-    private Slice message(List<Domain> domains) {
+    private Slice message(List<Value> values) {
         return emit.temporary(
-                precision.activations(),
-                domains.stream().mapToLong(Domain::points).sum());
+                values.stream().anyMatch(Value::isWide) ? emit.arithmetic() : emit.activations(),
+                values.stream().mapToLong(value -> value.layout().points()).sum());
     }
 
-    private static List<Slice> parts(Slice message, List<Domain> domains) {
+    private static List<Slice> parts(Slice message, List<Value> values) {
         List<Slice> parts = new ArrayList<>();
         long first = 0;
-        for (Domain domain : domains) {
-            parts.add(message.part(first, domain.points()));
-            first += domain.points();
+        for (Value value : values) {
+            parts.add(message.part(first, value.layout().points()));
+            first += value.layout().points();
         }
         return parts;
     }

@@ -1,6 +1,7 @@
 package io.ringfire.internal.planner.emit;
 
 import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.graph.PrimitiveGraph;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Expr;
 import io.ringfire.internal.plan.Slice;
@@ -8,8 +9,10 @@ import io.ringfire.internal.plan.View;
 import io.ringfire.internal.planner.layout.StateLayout;
 import io.ringfire.internal.planner.layout.StepInputs;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -18,12 +21,16 @@ import org.jspecify.annotations.Nullable;
 public final class PlanBuilder {
     public final Emitter emit;
     public final StateLayout state;
+    public final PrimitiveGraph primitives;
     public final StepInputs stepInputs;
     public final PipelineMessages messages;
     public final @Nullable Probes probes;
 
     /** Changes to lasting state, which wait for the last section. Each is given whether the step is healthy. */
     public final List<Consumer<Expr>> updates = new ArrayList<>();
+
+    /** With stages: for each node, a value with the layout and the type in which it crosses a cut. */
+    public final Map<String, Value> forms = new HashMap<>();
 
     /** If set, batch norms use it in place of their own momentum. */
     public @Nullable Expr normMomentum;
@@ -37,7 +44,8 @@ public final class PlanBuilder {
         this.probes = probes;
         emit = new Emitter(state.precision(), fused);
         stepInputs = new StepInputs(slots);
-        messages = new PipelineMessages(emit, state.precision());
+        messages = new PipelineMessages(emit);
+        primitives = new PrimitiveGraph(state.graph());
     }
 
     /**

@@ -1,15 +1,14 @@
 package io.ringfire.internal.planner.emit;
 
+import io.ringfire.internal.graph.Fn;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Node;
 import io.ringfire.internal.plan.Buffer;
-import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Expr;
-import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.plan.Slice;
-import io.ringfire.internal.plan.View;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The points at which a diagnostic plan counts each row's non-finite values, in execution order. */
@@ -63,12 +62,13 @@ public final class Probes {
     }
 
     public void add(Emitter emit, Place place, String layer, int firstSlot, Value value) {
-        emit.store(value);
-        Domain domain = value.domain();
-        Slice byChannel = emit.sumPerRow(domain, Expr.ONE.minus(value.expr().apply(Fn.IS_FINITE)));
-        Slice counts = Slice.of("probe " + probes.size(), Buffer.Lifetime.LASTING, emit.arithmetic(), domain.n());
-        Domain channels = new Domain(domain.n(), 1, domain.c(), 1);
-        emit.sumPerRow(channels, counts, Expr.load(View.dense(byChannel, channels)));
+        Value faults = Value.in(emit.store(value), value.layout());
+        faults = faults.with(Expr.ONE.minus(faults.expr().apply(Fn.IS_FINITE)));
+        Value byRow = Reducer.reduce(
+                emit, faults, IntStream.range(1, value.layout().rank()).boxed().toList(), false);
+        Layout rows = byRow.layout().unpadded();
+        Slice counts = Slice.of("probe " + probes.size(), Buffer.Lifetime.LASTING, emit.arithmetic(), rows.points());
+        emit.map(rows, rows.dense(counts), byRow.expr());
         probes.add(new Probe(new Spot(place, layer, firstSlot), counts));
     }
 }

@@ -3,25 +3,130 @@ package io.ringfire.internal.planner.layout;
 import static io.ringfire.internal.common.BadInputException.require;
 
 import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.graph.CrossEntropyOp;
+import io.ringfire.internal.graph.Fn;
+import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.LossGraph;
 import io.ringfire.internal.graph.Scaling;
+import io.ringfire.internal.graph.Shape;
+import io.ringfire.internal.graph.SoftmaxOp;
+import io.ringfire.internal.graph.Term;
+import io.ringfire.internal.graph.TestTimeAugmentation;
 import java.io.Serializable;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
-/** The loss that training minimises, and the two metrics that are reported with it. */
+/** The loss that training minimises, and the figures that are reported with it. A run's identity holds its JSON. */
 public sealed interface Objective extends Serializable {
+    /**
+     * One number for each row. The mean loss is the sum of {@code loss} over the sum of {@code weight}. The means of the two
+     * figures are their sums over that of {@code count}. All are summed over the whole batch, so no mean depends on the workers.
+     */
+    record Terms(Term loss, Term weight, Term first, Term second, Term count) {
+        static Terms ofRows(Term loss, Term first, Term second) {
+            return new Terms(loss, Term.of(1), first, second, Term.of(1));
+        }
+    }
+
+    /** Each is [classes, positions], and 0 where nothing counts. All but the probabilities are 0 or 1. */
+    record Guess(Term truth, Term chosen, Term probabilities, Term counted) {}
+
     /** The type of a stored label. */
     DataType labelType();
 
-    /** The numbers in one label. */
-    int labelWidth();
+    /** That of a row's label. One of three axes is a mask, which is augmented with its image. */
+    Shape labelShape(Graph graph);
 
-    /** The figures by name, from the means over rows of the two terms that a plan sums. */
+    /** Throws unless the network's output suits it. */
+    void requireFit(Graph graph);
+
+    /** What is wrong with a number in a stored label, as a format for that number; or empty. */
+    Optional<String> fault(double label, Graph graph);
+
+    /** {@code others} gives the values that {@link #reads} names. */
+    Terms terms(Term output, Term label, Function<String, Term> others);
+
+    /** The figures by name, from their means. */
     Map<String, Double> metrics(double first, double second);
 
+    /** The layers, outputs and inputs that it reads besides the first output. */
+    default List<String> reads() {
+        return List.of();
+    }
+
+    /** Whether {@link Terms#weight} may be other than 1. */
+    default boolean weighsRows() {
+        return false;
+    }
+
+    /** Those that it can give. */
+    default List<HeldOutMetric> heldOutMetrics() {
+        return List.of(HeldOutMetric.AUC, HeldOutMetric.F1);
+    }
+
+    /** Those that it gives unasked. */
+    default List<HeldOutMetric> usualMetrics() {
+        return List.of();
+    }
+
+    /** For the {@link #heldOutMetrics}. */
+    Guess guess(Term output, Term label);
+
+    default int classes(Graph graph) {
+        Shape output = graph.shape(graph.trainedOutput());
+        return output.size(CrossEntropyOp.classAxis(output));
+    }
+
+    private static Shape requireVector(Graph graph) {
+        Shape output = graph.shape(graph.trainedOutput());
+        require(
+                output.rank() == 1,
+                "the network must end in a vector with a value for each class, but '%s' yields %s",
+                graph.trainedOutput(),
+                output);
+        return output;
+    }
+
+    /** At each position, how many classes rank before its label's. Of equal logits the first ranks higher. */
+    private static Term classesAhead(Term logits, Term truth) {
+        int axis = CrossEntropyOp.classAxis(logits.shape());
+        Term own = logits.where(truth).sum(axis);
+        Term position = logits.positions(axis);
+        Term earlier = position.less(position.where(truth).sum(axis));
+        return truth.select(Term.of(0), own.less(logits).plus(earlier.where(logits.equalTo(own))))
+                .sum(axis);
+    }
+
+    private static Guess guessClasses(Term output, Term truth, Term counted) {
+        int axis = CrossEntropyOp.classAxis(output.shape());
+        Term logits = output.detached();
+        Term position = logits.positions(axis);
+        // The margin keeps a compiler from hiding the maximum by rounding it another way.
+        Term top = logits.max(axis);
+        Term first = logits.less(top.minus(top.abs().times(1e-6)))
+                .select(Term.of(-Float.MAX_VALUE), position.times(-1))
+                .max(axis)
+                .times(-1);
+        UnaryOperator<Term> flat = term -> {
+            Term all = term.where(counted).broadcast(output.shape());
+            int classes = output.shape().size(axis);
+            return axis == 0
+                    ? all.reshape(classes, -1)
+                    : all.reshape(-1, classes).permute(1, 0);
+        };
+        return new Guess(
+                flat.apply(truth),
+                flat.apply(position.equalTo(first)),
+                flat.apply(Term.of(new SoftmaxOp(axis, false), logits)),
+                flat.apply(Term.of(1)));
+    }
+
     /**
-     * Cross-entropy against a class index. Its terms are 1 where the label is the best guess, and where it is among the
-     * best {@code topK}.
+     * Cross-entropy against a class index. Its figures are 1 where the label is the best guess, and where it is among the best {@code topK}.
      *
      * @param topK 0 for no such figure
      */
@@ -42,8 +147,35 @@ public sealed interface Objective extends Serializable {
         }
 
         @Override
-        public int labelWidth() {
-            return 1;
+        public Shape labelShape(Graph graph) {
+            return Shape.of(1);
+        }
+
+        @Override
+        public void requireFit(Graph graph) {
+            int classes = requireVector(graph).elements();
+            require(topK <= classes, "top-%d accuracy needs that many classes, but there are %d", topK, classes);
+        }
+
+        @Override
+        public Optional<String> fault(double label, Graph graph) {
+            return label >= 0 && label < classes(graph)
+                    ? Optional.empty()
+                    : Optional.of("the label %.0f, but the network has the classes 0 to " + (classes(graph) - 1));
+        }
+
+        @Override
+        public Terms terms(Term output, Term label, Function<String, Term> others) {
+            Term ahead = classesAhead(output.detached(), CrossEntropyOp.oneHot(output, label));
+            return Terms.ofRows(
+                    Term.of(new CrossEntropyOp(labelSmoothing, List.of()), output, label),
+                    ahead.less(Term.of(1)),
+                    topK == 0 ? Term.of(0) : ahead.less(Term.of(topK)));
+        }
+
+        @Override
+        public Guess guess(Term output, Term label) {
+            return guessClasses(output, CrossEntropyOp.oneHot(output, label), Term.of(1));
         }
 
         @Override
@@ -52,9 +184,144 @@ public sealed interface Objective extends Serializable {
         }
     }
 
+    /** Cross-entropy at each pixel of [classes, height, width], or each token of [length, classes], except where the label is the ignored one. */
+    record Positions(double labelSmoothing, int ignored) implements Objective {
+        @Override
+        public DataType labelType() {
+            return DataType.U8;
+        }
+
+        @Override
+        public Shape labelShape(Graph graph) {
+            Shape output = graph.shape(graph.trainedOutput());
+            return output.rank() == 3 ? output.with(0, 1) : Shape.of(output.size(0));
+        }
+
+        @Override
+        public void requireFit(Graph graph) {
+            Shape output = graph.shape(graph.trainedOutput());
+            require(
+                    output.rank() == 2
+                            || (output.rank() == 3
+                                    && graph.imageShapes().stream()
+                                            .allMatch(image -> image.with(0, 1).equals(output.with(0, 1)))),
+                    "the network must end in [classes, height, width] at its input's size, but '%s' yields %s",
+                    graph.trainedOutput(),
+                    output);
+            require(
+                    graph.views().equals(TestTimeAugmentation.NONE),
+                    "test-time augmentation would move the pixels that are predicted; use a network without it");
+        }
+
+        @Override
+        public Optional<String> fault(double label, Graph graph) {
+            return label == ignored ? Optional.empty() : new Classes(0, 0).fault(label, graph);
+        }
+
+        @Override
+        public boolean weighsRows() {
+            return true;
+        }
+
+        private Term counted(Term output, Term label) {
+            Shape positions = output.shape().with(CrossEntropyOp.classAxis(output.shape()), 1);
+            return Term.of(1).minus(label.reshape(positions.toArray()).equalTo(Term.of(ignored)));
+        }
+
+        @Override
+        public Terms terms(Term output, Term label, Function<String, Term> others) {
+            Term counted = counted(output, label);
+            Term right = classesAhead(output.detached(), CrossEntropyOp.oneHot(output, label))
+                    .less(Term.of(1));
+            Term share = counted.mean();
+            return new Terms(
+                    Term.of(new CrossEntropyOp(labelSmoothing, List.of()), output, label)
+                            .where(counted)
+                            .mean(),
+                    share,
+                    right.where(counted).mean(),
+                    Term.of(0),
+                    share);
+        }
+
+        @Override
+        public Guess guess(Term output, Term label) {
+            return guessClasses(output, CrossEntropyOp.oneHot(output, label), counted(output, label));
+        }
+
+        @Override
+        public Map<String, Double> metrics(double first, double second) {
+            return Map.of(Classes.ACCURACY, first);
+        }
+
+        @Override
+        public List<HeldOutMetric> heldOutMetrics() {
+            return List.of(HeldOutMetric.F1, HeldOutMetric.MEAN_IOU);
+        }
+
+        @Override
+        public List<HeldOutMetric> usualMetrics() {
+            return List.of(HeldOutMetric.MEAN_IOU);
+        }
+    }
+
+    /** Binary cross-entropy against a number from 0 to 1 for each class. Its figure is the share of the classes that it gets right. */
+    record MultiLabel(double labelSmoothing) implements Objective {
+        @Override
+        public DataType labelType() {
+            return DataType.F32;
+        }
+
+        @Override
+        public Shape labelShape(Graph graph) {
+            return graph.shape(graph.trainedOutput());
+        }
+
+        @Override
+        public void requireFit(Graph graph) {
+            requireVector(graph);
+        }
+
+        @Override
+        public Optional<String> fault(double label, Graph graph) {
+            return label >= 0 && label <= 1
+                    ? Optional.empty()
+                    : Optional.of("%s in its label, whose numbers must be from 0 to 1");
+        }
+
+        @Override
+        public Terms terms(Term output, Term label, Function<String, Term> others) {
+            Term target = label.times(1 - labelSmoothing).plus(labelSmoothing / 2);
+            Guess guess = guess(output, label);
+            return Terms.ofRows(
+                    output.apply(Fn.SOFTPLUS).minus(output.times(target)).mean(),
+                    guess.truth().equalTo(guess.chosen()).mean(),
+                    Term.of(0));
+        }
+
+        @Override
+        public Guess guess(Term output, Term label) {
+            Term logits = output.detached().reshape(-1, 1);
+            return new Guess(
+                    Term.of(0.5).less(label.reshape(-1, 1)),
+                    Term.of(0).less(logits),
+                    logits.apply(Fn.SIGMOID),
+                    Term.of(1).broadcast(logits.shape()));
+        }
+
+        @Override
+        public Map<String, Double> metrics(double first, double second) {
+            return Map.of(Classes.ACCURACY, first);
+        }
+
+        @Override
+        public List<HeldOutMetric> usualMetrics() {
+            return heldOutMetrics();
+        }
+    }
+
     /**
-     * PyTorch's {@code MSELoss} or {@code HuberLoss} against standardised labels. Its terms are the squared and the
-     * absolute error, in the labels' own units.
+     * PyTorch's {@code MSELoss} or {@code HuberLoss} against standardised labels. Its figures are the squared and the absolute error, in the labels' own units.
      *
      * @param huberDelta the error, in standardised units, beyond which the loss is linear; 0 for the squared loss
      */
@@ -72,18 +339,134 @@ public sealed interface Objective extends Serializable {
         }
 
         @Override
-        public int labelWidth() {
-            return labels.mean().size();
+        public Shape labelShape(Graph graph) {
+            return Shape.of(labels.mean().size());
+        }
+
+        @Override
+        public void requireFit(Graph graph) {
+            Shape output = graph.shape(graph.trainedOutput());
+            require(
+                    output.equals(labelShape(graph)),
+                    "the network must end in a vector of %d, like the label, but '%s' yields %s; leave that layer's size out to take it from the data",
+                    labels.mean().size(),
+                    graph.trainedOutput(),
+                    output);
+        }
+
+        @Override
+        public Optional<String> fault(double label, Graph graph) {
+            return Double.isFinite(label) ? Optional.empty() : Optional.of("%s in its label");
+        }
+
+        Term standardised(Term label) {
+            return label.minus(Term.of(labels.mean()))
+                    .times(Term.of(labels.deviation().stream()
+                            .map(deviation -> 1 / deviation)
+                            .toList()));
+        }
+
+        @Override
+        public Terms terms(Term output, Term label, Function<String, Term> others) {
+            Term error = output.minus(standardised(label));
+            Term size = error.abs();
+            Term loss = huberDelta == 0
+                    ? error.times(error)
+                    : size.less(Term.of(huberDelta))
+                            .select(
+                                    error.times(error).times(0.5),
+                                    size.plus(-huberDelta / 2).times(huberDelta));
+            Term inUnits = size.detached()
+                    .times(Term.of(labels.deviation().stream()
+                            .map(deviation -> deviation / unit())
+                            .toList()));
+            return Terms.ofRows(loss.mean(), inUnits.times(inUnits).mean(), inUnits.mean());
         }
 
         /** A plan sums errors in this unit, so that their squares fit fp32 whatever the labels' size. */
-        public double unit() {
+        private double unit() {
             return Collections.max(labels.deviation());
         }
 
         @Override
         public Map<String, Double> metrics(double first, double second) {
             return Map.of("rmse", unit() * Math.sqrt(first), "mae", unit() * second);
+        }
+
+        @Override
+        public List<HeldOutMetric> heldOutMetrics() {
+            return List.of();
+        }
+
+        @Override
+        public Guess guess(Term output, Term label) {
+            throw new IllegalStateException("numbers have no classes to guess");
+        }
+    }
+
+    /** A task's labels and figures, with a user's loss. */
+    record Custom(Objective task, LossGraph loss) implements Objective {
+        @Override
+        public DataType labelType() {
+            return task.labelType();
+        }
+
+        @Override
+        public Shape labelShape(Graph graph) {
+            return task.labelShape(graph);
+        }
+
+        @Override
+        public void requireFit(Graph graph) {
+            task.requireFit(graph);
+            terms(
+                    Term.placeholder(graph.shape(graph.trainedOutput())),
+                    Term.placeholder(labelShape(graph)),
+                    name -> Term.placeholder(graph.shape(graph.resolve(name))));
+        }
+
+        @Override
+        public Optional<String> fault(double label, Graph graph) {
+            return task.fault(label, graph);
+        }
+
+        @Override
+        public List<String> reads() {
+            return loss.reads();
+        }
+
+        @Override
+        public boolean weighsRows() {
+            return true;
+        }
+
+        @Override
+        public Terms terms(Term output, Term label, Function<String, Term> others) {
+            Terms usual = task.terms(output, label, others);
+            Term counted = task instanceof Positions positions ? positions.counted(output, label) : Term.of(1);
+            LossGraph.Sums own = loss.apply(
+                    output, task instanceof Numbers numbers ? numbers.standardised(label) : label, counted, others);
+            return new Terms(own.loss(), own.weight(), usual.first(), usual.second(), usual.count());
+        }
+
+        @Override
+        public Guess guess(Term output, Term label) {
+            return task.guess(output, label);
+        }
+
+        @Override
+        public Map<String, Double> metrics(double first, double second) {
+            return task.metrics(first, second);
+        }
+
+        @Override
+        public List<HeldOutMetric> heldOutMetrics() {
+            return task.heldOutMetrics();
+        }
+
+        @Override
+        public List<HeldOutMetric> usualMetrics() {
+            return task.usualMetrics();
         }
     }
 }

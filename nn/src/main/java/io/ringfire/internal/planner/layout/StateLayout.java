@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 /**
  * Where a network's weights and optimizer state lie on a device; all its plans share this layout. The weights are one
  * flat buffer. First come the trained filters, in the order in which the backward pass finishes them, so that each
- * gradient bucket is contiguous. The trained vectors follow, and then everything else.
+ * gradient bucket is contiguous. The other trained weights follow, and then everything else.
  */
 public final class StateLayout {
     /** Every tensor starts on a multiple of this many elements, and every flat buffer's length is one. */
@@ -67,8 +67,8 @@ public final class StateLayout {
                 .distinct()
                 .toList());
         Collections.reverse(trained);
-        filterElements = place(trained.stream().filter(StateLayout::isFilter).toList(), 0);
-        trainedElements = place(trained.stream().filter(p -> !isFilter(p)).toList(), filterElements);
+        filterElements = place(trained.stream().filter(Parameter::isFilter).toList(), 0);
+        trainedElements = place(trained.stream().filter(p -> !p.isFilter()).toList(), filterElements);
         long end = place(
                 stage.parameters().stream()
                         .filter(p -> p.kind() != Parameter.Kind.COUNTER && !places.containsKey(p.name()))
@@ -99,10 +99,6 @@ public final class StateLayout {
                 || learning.stream().map(Node::layer).distinct().count() < learning.size();
         DataType type = summed ? precision.arithmetic() : precision.activations();
         return type == filterGradientType ? this : new StateLayout(stage, precision, channelAlignment, type);
-    }
-
-    private static boolean isFilter(Parameter parameter) {
-        return parameter.shape().rank() > 1;
     }
 
     public static boolean hasWeightsToTrain(Graph graph) {
@@ -146,8 +142,8 @@ public final class StateLayout {
      */
     public Domain deviceShape(Parameter parameter) {
         Shape shape = parameter.shape();
-        if (shape.rank() == 1) {
-            return new Domain(1, 1, 1, padded(shape.size(0)));
+        if (!parameter.isFilter()) {
+            return new Domain(1, 1, 1, parameter.groups() == 0 ? shape.elements() : padded(shape.size(0)));
         }
         boolean whole = parameter.groups() == 1;
         return new Domain(
@@ -228,15 +224,6 @@ public final class StateLayout {
         return graph.parameters(node).stream().anyMatch(parameter -> isTrained(parameter.name()));
     }
 
-    /** Like an input's {@link #scaling}, for labels that are numbers. */
-    public Slice labelScaling() {
-        return Slice.of(
-                "label scaling",
-                Lifetime.LASTING,
-                precision.arithmetic(),
-                2L * graph.shape(graph.trainedOutput()).elements());
-    }
-
     /** [2, channels]: what to subtract from an input, then what to multiply it by. */
     public Slice scaling(String input) {
         return Slice.of(
@@ -261,7 +248,7 @@ public final class StateLayout {
     /** Where the gradients of a node's trained filters end in {@link #sums}, padding included; 0 if it has none. */
     public long gradientEnd(Node node) {
         return graph.parameters(node).stream()
-                .filter(parameter -> isFilter(parameter) && isTrained(parameter.name()))
+                .filter(parameter -> parameter.isFilter() && isTrained(parameter.name()))
                 .map(parameter -> requireNonNull(places.get(parameter.name())))
                 .mapToLong(place -> gradientsStart + place.offset() + roundUp(place.elements(), LINE))
                 .max()

@@ -131,9 +131,9 @@ public final class StepInputs {
         return Expr.load(View.scalar(new Slice(all.buffer(), 0, DataType.F64, HEAD_BYTES / 8), place));
     }
 
-    /** This rank's real rows from a slot on. Loading it, for any micro-batch, lets them all share their kernels. */
-    public Expr rowsFrom(int slot) {
-        return Expr.load(View.scalar(new Slice(all.buffer(), tail(), DataType.I32, slots), slot));
+    /** For each slot, this rank's real rows from it on. Loading that lets all micro-batches share their kernels. */
+    public Slice rowsFrom() {
+        return new Slice(all.buffer(), tail(), DataType.I32, slots);
     }
 
     private int tail() {

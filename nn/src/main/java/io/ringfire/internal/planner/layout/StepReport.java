@@ -19,13 +19,19 @@ public record StepReport(Totals totals, double signal, long faultStep) {
     public static final int FIRST = 1;
     public static final int SECOND = 2;
     public static final int WEIGHT = 3;
+    public static final int COUNT = 4;
 
     /** The {@link Totals} come before it. */
-    public static final int SIGNAL = 4;
+    public static final int SIGNAL = 5;
 
-    public static final int FAULT = 5;
+    public static final int FAULT = 6;
 
     public static final Slice SLICE = Slice.of("report", Buffer.Lifetime.LASTING, DataType.F64, FAULT + 1);
+
+    /** Where an evaluation leaves the sums of a metric's counts. */
+    public static Slice counts(HeldOutMetric metric, int classes) {
+        return Slice.of(metric.key(), Buffer.Lifetime.LASTING, DataType.F64, (long) classes * metric.width());
+    }
 
     /** Clears the fault, so that a replay can show whether it comes again. */
     public static void clear(Workspace workspace) {

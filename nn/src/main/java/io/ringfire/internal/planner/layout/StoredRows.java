@@ -35,17 +35,17 @@ public record StoredRows(
     }
 
     public Slice input(Graph graph, String input) {
-        Shape shape = graph.shape(input);
-        return column(
-                "input " + input,
-                requireNonNull(inputTypes.get(input)),
-                images != null && shape.rank() == 3
-                        ? shape.channels() * images.height() * images.width()
-                        : shape.elements());
+        return column("input " + input, requireNonNull(inputTypes.get(input)), width(graph.shape(input)));
     }
 
-    public Slice labels(Objective objective) {
-        return column("labels", objective.labelType(), objective.labelWidth());
+    public Slice labels(Graph graph, Objective objective) {
+        return column("labels", objective.labelType(), width(objective.labelShape(graph)));
+    }
+
+    private int width(Shape shape) {
+        return images != null && shape.rank() == 3
+                ? shape.channels() * images.height() * images.width()
+                : shape.elements();
     }
 
     public Slice weights() {

@@ -103,7 +103,7 @@ public record UpdateRule(
                 case NAMED -> names.stream().anyMatch(name -> Node.isUnder(weight.name(), name));
                 case BATCH_NORMS -> node.op() instanceof BatchNormOp;
                 case BIASES -> weight.name().startsWith(node.layer() + ".bias");
-                case FILTERS -> weight.shape().rank() > 2;
+                case FILTERS -> weight.isFilter() && weight.shape().rank() > 2;
                 case WHITENING -> ConvolutionOp.whitens(node.op());
             };
         }
@@ -119,7 +119,7 @@ public record UpdateRule(
             return new Settings(
                     Objects.requireNonNullElse(group.rateFactor(), rateFactor),
                     Objects.requireNonNullElse(group.weightDecay(), weightDecay),
-                    group.muon() == null || weight.shape().rank() == 1 ? muon : group.muon(),
+                    group.muon() == null || !weight.isFilter() ? muon : group.muon(),
                     group.epochs() == null ? epochs : group.epochs());
         }
     }

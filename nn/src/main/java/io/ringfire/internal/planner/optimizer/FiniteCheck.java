@@ -1,10 +1,10 @@
 package io.ringfire.internal.planner.optimizer;
 
 import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.graph.Fn;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.ExchangeStep;
 import io.ringfire.internal.plan.Expr;
-import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.plan.MapStep;
 import io.ringfire.internal.plan.ReduceStep;
 import io.ringfire.internal.plan.Slice;

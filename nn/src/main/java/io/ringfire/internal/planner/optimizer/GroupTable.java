@@ -1,9 +1,9 @@
 package io.ringfire.internal.planner.optimizer;
 
 import io.ringfire.internal.backend.Workspace;
+import io.ringfire.internal.graph.Fn;
 import io.ringfire.internal.plan.Buffer;
 import io.ringfire.internal.plan.Expr;
-import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.View;
 import io.ringfire.internal.planner.layout.StateLayout;

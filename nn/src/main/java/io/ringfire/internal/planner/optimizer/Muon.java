@@ -1,6 +1,7 @@
 package io.ringfire.internal.planner.optimizer;
 
 import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.graph.Fn;
 import io.ringfire.internal.graph.Parameter;
 import io.ringfire.internal.graph.Window;
 import io.ringfire.internal.plan.Axis;
@@ -8,7 +9,6 @@ import io.ringfire.internal.plan.ConvolutionStep;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.ExchangeStep;
 import io.ringfire.internal.plan.Expr;
-import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.plan.MapStep;
 import io.ringfire.internal.plan.ReduceStep;
 import io.ringfire.internal.plan.Slice;

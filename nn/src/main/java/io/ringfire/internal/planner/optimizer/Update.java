@@ -3,9 +3,9 @@ package io.ringfire.internal.planner.optimizer;
 import static java.util.Objects.requireNonNull;
 
 import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.graph.Fn;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Expr;
-import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.plan.MapStep;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.plan.View;

@@ -2,11 +2,11 @@ package io.ringfire.internal.planner.rules;
 
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.BatchNormOp;
+import io.ringfire.internal.graph.Fn;
 import io.ringfire.internal.plan.Axis;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.ExchangeStep;
 import io.ringfire.internal.plan.Expr;
-import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.plan.MapStep.Store;
 import io.ringfire.internal.plan.ReduceStep;
 import io.ringfire.internal.plan.ReduceStep.Sum;

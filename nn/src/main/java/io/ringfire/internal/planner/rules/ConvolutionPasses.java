@@ -1,11 +1,11 @@
 package io.ringfire.internal.planner.rules;
 
+import io.ringfire.internal.graph.Fn;
 import io.ringfire.internal.graph.Window;
 import io.ringfire.internal.plan.Axis;
 import io.ringfire.internal.plan.ConvolutionStep;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Expr;
-import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.planner.emit.Regions;
 import io.ringfire.internal.planner.emit.Value;

@@ -2,6 +2,7 @@ package io.ringfire.internal.planner.rules;
 
 import io.ringfire.internal.graph.ConvolutionOp;
 import io.ringfire.internal.graph.LinearOp;
+import io.ringfire.internal.graph.TransposedConvolutionOp;
 import io.ringfire.internal.graph.Window;
 import io.ringfire.internal.plan.ConvolutionStep;
 import io.ringfire.internal.plan.Domain;
@@ -22,13 +23,35 @@ final class ConvolutionRule {
         return lower(context, op.height(), op.width(), op.groups(), op.bias());
     }
 
+    /** The passes of the convolution from its output to its input, with forward and data gradient swapped. */
+    static LoweringContext.Lowered transposed(LoweringContext context, TransposedConvolutionOp op) {
+        Slice x = context.emit.activation(context.input(0));
+        ConvolutionPasses reverse = new ConvolutionPasses(
+                context,
+                "weight",
+                new ConvolutionStep.Geometry(
+                        context.outputDomain(), context.input(0).domain().c(), op.height(), op.width()));
+        Value y = reverse.dataGradient(x);
+        return new LoweringContext.Lowered(
+                op.bias() ? y.with(y.expr().plus(context.perChannel("bias"))) : y, gradient -> {
+                    Slice dy = context.emit.activation(gradient);
+                    if (context.isTrained("weight")) {
+                        reverse.filterGradient(dy, x);
+                    }
+                    if (context.isTrained("bias")) {
+                        context.sumGradient("bias", gradient);
+                    }
+                    context.passGradient(0, () -> reverse.forward(dy));
+                });
+    }
+
     private static LoweringContext.Lowered lower(
             LoweringContext context, Window height, Window width, int groups, boolean bias) {
         Emitter emit = context.emit;
         Domain input = context.input(0).domain();
         Domain output = context.outputDomain();
-        int inputs = context.inputShape(0).channels();
-        int outputs = context.outputShape().channels();
+        int inputs = context.channels(context.inputShape(0));
+        int outputs = context.channels(context.outputShape());
         // Padding channels would move the borders of groups, unless each channel is a group.
         boolean bare = groups > 1 && (groups != inputs || groups != outputs);
         ConvolutionStep.Geometry geometry = bare

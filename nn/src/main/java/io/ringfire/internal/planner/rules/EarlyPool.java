@@ -1,9 +1,9 @@
 package io.ringfire.internal.planner.rules;
 
+import io.ringfire.internal.graph.Fn;
 import io.ringfire.internal.plan.Axis;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Expr;
-import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.plan.MapStep;
 import io.ringfire.internal.plan.Pooling;
 import io.ringfire.internal.plan.Slice;

@@ -1,12 +1,11 @@
 package io.ringfire.internal.planner.rules;
 
 import io.ringfire.internal.common.DataType;
-import io.ringfire.internal.graph.GlobalPoolOp;
+import io.ringfire.internal.graph.Fn;
 import io.ringfire.internal.graph.PoolOp;
 import io.ringfire.internal.plan.Axis;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.Expr;
-import io.ringfire.internal.plan.Fn;
 import io.ringfire.internal.plan.PoolGradientStep;
 import io.ringfire.internal.plan.PoolStep;
 import io.ringfire.internal.plan.Pooling;
@@ -22,35 +21,17 @@ import org.jspecify.annotations.Nullable;
  */
 final class PoolRule {
     private static final int MAX_BYTE_POSITIONS = 256;
-    private static final int MAX_SUMMED_POSITIONS = 64;
 
     private PoolRule() {}
-
-    /** A pool sums a window in one sequence, so the mean of a large area is a reduction instead. */
-    static LoweringContext.Lowered global(LoweringContext context, GlobalPoolOp op) {
-        Value x = context.input(0);
-        Pooling pooling = pooling(x, op.over(context.inputShape(0)));
-        if (op.kind() == PoolOp.Kind.MAX || pooling.windowArea() <= MAX_SUMMED_POSITIONS) {
-            return lower(context, op.over(context.inputShape(0)));
-        }
-        Value sums = Value.in(context.emit.sumPerRow(x.domain(), x.expr()), pooling.output());
-        return new LoweringContext.Lowered(
-                sums.with(sums.expr().times(1.0 / pooling.windowArea())),
-                dy -> context.passGradient(0, () -> gradient(context.emit, pooling, context.emit.store(dy), null)));
-    }
-
-    private static Pooling pooling(Value x, PoolOp op) {
-        return new Pooling(op.kind(), x.domain(), op.height(), op.width());
-    }
 
     static LoweringContext.Lowered lower(LoweringContext context, PoolOp op) {
         Emitter emit = context.emit;
         Value x = context.input(0);
-        if (!x.domain().equals(context.inputDomain(0))) {
+        if (!x.domain().equals(context.inputDomain())) {
             // The batch norm before it has pooled already: see EarlyPool.
             return new LoweringContext.Lowered(x, dy -> context.passGradient(0, () -> dy));
         }
-        Pooling pooling = pooling(x, op);
+        Pooling pooling = new Pooling(op.kind(), x.domain(), op.height(), op.width());
         Domain output = pooling.output();
         Slice y = emit.activation(output);
         Slice winners = op.kind() == PoolOp.Kind.MAX && context.wantsGradient(0)
@@ -60,7 +41,7 @@ final class PoolRule {
         emit.add(new PoolStep(emit.label(), pooling, emit.arithmetic(), x.expr(), y, winners));
         return new LoweringContext.Lowered(
                 Value.in(y, output),
-                dy -> context.passGradient(0, () -> gradient(emit, pooling, emit.store(dy), winners)));
+                dy -> context.passGradient(0, () -> gradient(emit, pooling, emit.activation(dy), winners)));
     }
 
     private static Value gradient(Emitter emit, Pooling pooling, Slice dy, @Nullable Slice winners) {

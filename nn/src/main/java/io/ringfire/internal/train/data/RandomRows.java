@@ -2,7 +2,9 @@ package io.ringfire.internal.train.data;
 
 import io.ringfire.internal.common.CounterRandom;
 import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.graph.CrossEntropyOp;
 import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.Shape;
 import java.nio.ByteBuffer;
 
 /** Seeded random bytes and labels, for tests of a device and for benchmarks. */
@@ -23,9 +25,16 @@ public record RandomRows(Graph graph, long rows) implements RowSource {
 
     @Override
     public void readLabels(long firstRow, int count, ByteBuffer target) {
-        int classes = graph.shape(graph.trainedOutput()).elements();
-        for (long row = firstRow; row < firstRow + count; row++) {
-            target.putInt(new CounterRandom(1).below(row, classes));
+        Shape output = graph.shape(graph.trainedOutput());
+        int classes = output.size(CrossEntropyOp.classAxis(output));
+        int width = output.elements() / classes;
+        CounterRandom random = new CounterRandom(1);
+        for (long i = firstRow * width; i < (firstRow + count) * width; i++) {
+            if (output.rank() == 1) {
+                target.putInt(random.below(i, classes));
+            } else {
+                target.put((byte) random.below(i, classes));
+            }
         }
     }
 

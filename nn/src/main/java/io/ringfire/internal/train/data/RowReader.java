@@ -6,7 +6,6 @@ import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.Stage;
 import io.ringfire.internal.graph.Stages;
 import io.ringfire.internal.plan.Slice;
-import io.ringfire.internal.planner.layout.Objective;
 import io.ringfire.internal.planner.layout.StoredRows;
 import io.ringfire.internal.train.run.TrainingSpec;
 import java.nio.ByteBuffer;
@@ -16,7 +15,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.function.DoublePredicate;
+import java.util.function.DoubleFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -147,7 +146,7 @@ public final class RowReader {
     List<Slice> columns(StoredRows stored) {
         List<Slice> columns = new ArrayList<>();
         inputs.forEach(input -> columns.add(stored.input(spec.graph(), input)));
-        columns.add(stored.labels(spec.objective()));
+        columns.add(stored.labels(spec.graph(), spec.objective()));
         if (stored.weighted()) {
             columns.add(stored.weights());
         }
@@ -165,18 +164,7 @@ public final class RowReader {
         }
         int labels = inputs.size();
         source.readLabels(firstRow, count, target.columns[labels].clear());
-        if (spec.objective() instanceof Objective.Classes) {
-            int classes = spec.classes();
-            check(
-                    target,
-                    labels,
-                    firstRow,
-                    count,
-                    label -> label >= 0 && label < classes,
-                    "the label %.0f, but the network has the classes 0 to " + (classes - 1));
-        } else {
-            check(target, labels, firstRow, count, Double::isFinite, "%s in its label");
-        }
+        check(target, labels, firstRow, count, label -> spec.objective().fault(label, spec.graph()));
         if (source.isWeighted()) {
             source.readWeights(firstRow, count, target.columns[labels + 1].clear());
             check(
@@ -184,17 +172,19 @@ public final class RowReader {
                     labels + 1,
                     firstRow,
                     count,
-                    weight -> weight >= 0 && Double.isFinite(weight),
-                    "the weight %s, but weights must be finite and 0 or more");
+                    weight -> weight >= 0 && Double.isFinite(weight)
+                            ? Optional.empty()
+                            : Optional.of("the weight %s, but weights must be finite and 0 or more"));
         }
     }
 
-    private void check(Rows rows, int column, long firstRow, int count, DoublePredicate valid, String fault) {
+    private void check(Rows rows, int column, long firstRow, int count, DoubleFunction<Optional<String>> faults) {
         for (int at = 0; at < count * widths[column]; at += types[column].bytes()) {
             double value = types[column].get(rows.columns[column], at);
-            if (!valid.test(value)) {
+            Optional<String> fault = faults.apply(value);
+            if (fault.isPresent()) {
                 throw new BadInputException("row " + source.id(firstRow + at / widths[column]) + " of the " + name
-                        + " data has " + String.format(Locale.ROOT, fault, value));
+                        + " data has " + String.format(Locale.ROOT, fault.get(), value));
             }
         }
     }

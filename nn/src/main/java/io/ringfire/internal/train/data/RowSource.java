@@ -23,7 +23,7 @@ public interface RowSource {
     /** Reads rows of one of the network's inputs, each in PyTorch's order. */
     void readInput(String input, long firstRow, int count, ByteBuffer target);
 
-    /** Reads labels in the objective's type: a class index as I32, or a row of numbers as F32. */
+    /** Reads labels in the objective's type: a class index as I32, a row of numbers as F32, or a mask as U8. */
     void readLabels(long firstRow, int count, ByteBuffer target);
 
     /** Whether rows have weights. */

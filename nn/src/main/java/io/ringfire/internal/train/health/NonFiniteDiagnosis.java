@@ -2,7 +2,11 @@ package io.ringfire.internal.train.health;
 
 import io.ringfire.internal.backend.Program;
 import io.ringfire.internal.backend.Workspace;
+import io.ringfire.internal.graph.EmbeddingOp;
+import io.ringfire.internal.graph.Node;
+import io.ringfire.internal.graph.Op;
 import io.ringfire.internal.graph.Parameter;
+import io.ringfire.internal.graph.TakeOp;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.planner.Planner;
 import io.ringfire.internal.planner.emit.Probes;
@@ -134,6 +138,19 @@ public record NonFiniteDiagnosis(
     private NonFiniteException fromProbe(Probes.Spot probe, Finding finding, long step, String opening) {
         if (probe.place() == Probes.Place.INPUT) {
             return badData(finding, opening + "It is in the input '" + probe.layer() + "'");
+        }
+        Op op = spec.graph().nodes().stream()
+                .filter(node -> node.name().equals(probe.layer()))
+                .map(Node::op)
+                .findFirst()
+                .orElse(null);
+        if (probe.place() == Probes.Place.FORWARD && (op instanceof EmbeddingOp || op instanceof TakeOp)) {
+            return badData(
+                    finding,
+                    opening + "The table of layer '" + probe.layer() + "' has no row for an id"
+                            + (op instanceof EmbeddingOp table
+                                    ? ", which must be from 0 to " + (table.ids() - 1) + ","
+                                    : ""));
         }
         String pass = probe.place() == Probes.Place.FORWARD ? "forward" : "backward";
         return diverged(

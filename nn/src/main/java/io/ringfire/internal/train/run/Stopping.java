@@ -14,7 +14,7 @@ import java.util.TreeSet;
  * Early stopping, and the choice of the best epoch. Both look only at the held-out set named {@link #VALIDATION}, and
  * are pure functions of the finished epochs, so all ranks, and a resumed run, decide alike.
  *
- * @param metric {@link #LOSS} or one of the objective's; an accuracy should rise, and any other should fall
+ * @param metric {@link #LOSS} or one of the objective's; a loss or an error should fall, and any other should rise
  * @param patience the epochs without a new best after which training ends; 0 for never
  * @param keepBest whether the result is the best epoch's weights, and not the last one's
  */
@@ -30,6 +30,7 @@ public record Stopping(String metric, int patience, boolean keepBest) implements
     void requireFit(Objective objective) {
         Set<String> names = new TreeSet<>(objective.metrics(0, 0).keySet());
         names.add(LOSS);
+        objective.heldOutMetrics().forEach(each -> names.add(each.key()));
         require(
                 names.contains(metric),
                 "the best epoch cannot be chosen by '%s'; this run's metrics are %s",
@@ -63,6 +64,6 @@ public record Stopping(String metric, int patience, boolean keepBest) implements
         EpochResult.Score score = requireNonNull(epoch.heldOut().get(VALIDATION));
         // An epoch from before a resume may lack a top-k figure.
         double value = metric.equals(LOSS) ? score.loss() : score.metrics().getOrDefault(metric, 0.0);
-        return metric.endsWith(Objective.Classes.ACCURACY) ? -value : value;
+        return List.of(LOSS, "rmse", "mae").contains(metric) ? value : -value;
     }
 }

@@ -9,6 +9,7 @@ import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.graph.Stages;
 import io.ringfire.internal.graph.TestTimeAugmentation;
+import io.ringfire.internal.planner.layout.HeldOutMetric;
 import io.ringfire.internal.planner.layout.MicroBatches;
 import io.ringfire.internal.planner.layout.NormGroups;
 import io.ringfire.internal.planner.layout.Objective;
@@ -99,7 +100,8 @@ public record TrainingSpec(
     public TrainingSpec {
         scaling = Map.copyOf(scaling);
         require(epochs >= 1, "the number of epochs must be 1 or more, not %d", epochs);
-        requireOutput(graph, objective);
+        graph = graph.withLossInputs(objective.reads());
+        objective.requireFit(graph);
         require(
                 StateLayout.hasWeightsToTrain(graph),
                 "the network has nothing to train: its layers are frozen or have no weights");
@@ -108,7 +110,7 @@ public record TrainingSpec(
         requireFit(augmentation, graph);
     }
 
-    /** A classifier's run with nothing special to it, as tests of a device and benchmarks need. */
+    /** A classifier's or a segmenter's run with nothing special to it, as tests of a device and benchmarks need. */
     public static TrainingSpec plain(
             Graph graph, Optimizer optimizer, Augmentation augmentation, Batching batching, int epochs) {
         return new TrainingSpec(
@@ -117,7 +119,7 @@ public record TrainingSpec(
                         .collect(Collectors.toMap(
                                 input -> input,
                                 input -> Scaling.uniform(graph.shape(input).channels(), 128, 64))),
-                new Objective.Classes(0, 0),
+                usualObjective(graph),
                 new Descent(optimizer, Schedule.constant(), 1e-3, 0),
                 augmentation,
                 batching,
@@ -126,32 +128,24 @@ public record TrainingSpec(
                 0);
     }
 
-    private static void requireOutput(Graph graph, Objective objective) {
-        Shape output = graph.shape(graph.trainedOutput());
-        if (objective instanceof Objective.Classes classes) {
-            require(
-                    output.rank() == 1,
-                    "the network must end in a vector with a value for each class, but '%s' yields %s",
-                    graph.trainedOutput(),
-                    output);
-            require(
-                    classes.topK() <= output.elements(),
-                    "top-%d accuracy needs that many classes, but there are %d",
-                    classes.topK(),
-                    output.elements());
-        } else {
-            require(
-                    output.equals(Shape.of(objective.labelWidth())),
-                    "the network must end in a vector of %d, like the label, but '%s' yields %s; leave that layer's size out to take it from the data",
-                    objective.labelWidth(),
-                    graph.trainedOutput(),
-                    output);
-        }
+    /** Cross-entropy for each row, or for each position if the output has several. */
+    public static Objective usualObjective(Graph graph) {
+        return graph.shape(graph.trainedOutput()).rank() == 1
+                ? new Objective.Classes(0, 0)
+                : new Objective.Positions(0, -1);
     }
 
-    /** The size of the network's output. */
+    /** The classes, or the numbers to predict. */
     public int classes() {
-        return graph.shape(graph.trainedOutput()).elements();
+        return objective.classes(graph);
+    }
+
+    /** The objective's usual ones, and the one that chooses the best epoch. */
+    public List<HeldOutMetric> heldOutMetrics() {
+        return objective.heldOutMetrics().stream()
+                .filter(metric -> objective.usualMetrics().contains(metric)
+                        || metric.key().equals(stopping.metric()))
+                .toList();
     }
 
     /** The views of held-out rows after an epoch: the network's after any that may yield the model, and else the image alone. */

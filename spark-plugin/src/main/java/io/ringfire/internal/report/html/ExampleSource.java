@@ -11,6 +11,7 @@ import io.ringfire.internal.data.RowSet;
 import io.ringfire.internal.datasets.PackedRow;
 import io.ringfire.internal.datasets.RowLayout;
 import io.ringfire.internal.model.ModelSpec;
+import io.ringfire.internal.model.Task;
 import io.ringfire.internal.scoring.CentreCrop;
 import io.ringfire.internal.scoring.FrameScoring;
 import io.ringfire.internal.scoring.Outputs;
@@ -48,7 +49,14 @@ record ExampleSource(JavaRDD<Example> rows, Map<String, DataType> types, boolean
                 rows.map(row -> new Example(
                         "row " + row.id(),
                         cropped(mapValues(columns, column -> slice(row, layout, column)), model),
-                        numbers(slice(row, layout, label), Inputs.type(label)),
+                        numbers(
+                                model.task() instanceof Task.Segmentation
+                                        ? CentreCrop.cut(
+                                                slice(row, layout, label),
+                                                Inputs.shape(label),
+                                                MaskOutcomes.shape(model))
+                                        : slice(row, layout, label),
+                                Inputs.type(label)),
                         null)),
                 mapValues(columns, Inputs::type),
                 true);

@@ -1,5 +1,6 @@
 package io.ringfire.internal.report.html;
 
+import io.ringfire.internal.data.Labels;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -7,6 +8,9 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntToLongFunction;
+import java.util.function.LongConsumer;
+import java.util.stream.IntStream;
 
 /**
  * A fixed-size summary of a model's predictions on any number of rows. Each task fills one, and the driver merges them.
@@ -23,14 +27,14 @@ final class OutcomeStats implements Serializable {
 
     private final Keep keep;
     private final int limit;
-    private final boolean classifies;
+    private final Labels.Kind kind;
 
     final List<RowOutcome> kept = new ArrayList<>();
 
     /** For a regressor: some of the rows that have a label. */
     final List<RowOutcome> sample = new ArrayList<>();
 
-    /** For a classifier: the rows in each {@link #cell} that has any. */
+    /** For a classifier: the rows, or the pixels, in each {@link #cell} that has any. */
     final Map<Long, Long> cells = new HashMap<>();
 
     long labelled;
@@ -40,10 +44,10 @@ final class OutcomeStats implements Serializable {
     /** For a regressor: the sum over rows of the mean squared error. */
     double squares;
 
-    OutcomeStats(Keep keep, int limit, boolean classifies) {
+    OutcomeStats(Keep keep, int limit, Labels.Kind kind) {
         this.keep = keep;
         this.limit = limit;
-        this.classifies = classifies;
+        this.kind = kind;
     }
 
     static long cell(int truth, int guess) {
@@ -65,11 +69,19 @@ final class OutcomeStats implements Serializable {
             return;
         }
         labelled++;
-        if (classifies) {
-            cells.merge(cell((int) outcome.truth[0], (int) outcome.guess[0]), 1L, Long::sum);
-        } else {
-            squares += outcome.error;
-            insert(sample, outcome.bare(), BY_HASH, SAMPLE);
+        LongConsumer count = cell -> cells.merge(cell, 1L, Long::sum);
+        IntToLongFunction pair = i -> cell((int) outcome.truth[i], (int) outcome.guess[i]);
+        switch (kind) {
+            case CLASS -> count.accept(pair.applyAsLong(0));
+            case MASK -> MaskOutcomes.counted(outcome.truth).mapToLong(pair).forEach(count);
+            case CLASS_SET ->
+                IntStream.range(0, outcome.truth.length)
+                        .mapToLong(i -> ClassSetOutcomes.cell(outcome, i))
+                        .forEach(count);
+            case NUMBERS -> {
+                squares += outcome.error;
+                insert(sample, outcome.bare(), BY_HASH, SAMPLE);
+            }
         }
     }
 

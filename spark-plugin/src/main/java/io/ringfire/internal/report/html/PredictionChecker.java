@@ -9,6 +9,7 @@ import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.internal.compat.Tasks;
 import io.ringfire.internal.data.InvalidRowException;
+import io.ringfire.internal.data.Labels;
 import io.ringfire.internal.model.ModelSpec;
 import io.ringfire.internal.model.Task;
 import io.ringfire.internal.model.TrainedModel;
@@ -45,10 +46,10 @@ final class PredictionChecker implements Scoring.Items<Example, RowOutcome> {
         SharedModel shared = SharedModel.of(spark, model);
         Scoring scoring = new Scoring(
                 shared, List.of(model.spec().graph().trainedOutput()), examples.types(), device, 0, Settings.of(spark));
-        boolean classifies = !model.spec().classes().isEmpty();
+        Labels.Kind kind = Labels.Kind.of(model.spec().task());
         boolean skipInvalid = examples.skipInvalid();
         JavaRDD<OutcomeStats> parts = examples.rows().mapPartitions(rows -> {
-            OutcomeStats stats = new OutcomeStats(keep, limit, classifies);
+            OutcomeStats stats = new OutcomeStats(keep, limit, kind);
             scoring.run(rows, new PredictionChecker(scoring.model().spec(), skipInvalid, stats))
                     .forEachRemaining(stats::add);
             return List.of(stats).iterator();
@@ -58,7 +59,7 @@ final class PredictionChecker implements Scoring.Items<Example, RowOutcome> {
                     spark,
                     "scoring rows for a display",
                     () -> SparkInternals.unwrapping(
-                            () -> Tasks.fold(parts, new OutcomeStats(keep, limit, classifies), OutcomeStats::plus)));
+                            () -> Tasks.fold(parts, new OutcomeStats(keep, limit, kind), OutcomeStats::plus)));
         } finally {
             shared.weights().release();
         }
@@ -82,6 +83,12 @@ final class PredictionChecker implements Scoring.Items<Example, RowOutcome> {
                     .average()
                     .orElse(0);
             return new RowOutcome(row, guess, Double.NaN, error);
+        }
+        if (model.task() instanceof Task.Segmentation) {
+            return MaskOutcomes.judge(row, logits, model.classes().size());
+        }
+        if (model.task() instanceof Task.Multilabel) {
+            return ClassSetOutcomes.judge(row, logits);
         }
         Prediction prediction = new Prediction(logits);
         int best = prediction.best();

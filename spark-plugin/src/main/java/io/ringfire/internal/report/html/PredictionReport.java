@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.model.ModelSpec;
+import io.ringfire.internal.model.Task;
 import io.ringfire.internal.scoring.Scoring;
 import java.util.Arrays;
 import java.util.List;
@@ -66,7 +67,11 @@ public record PredictionReport(ModelSpec model, Map<String, DataType> types, Out
     }
 
     private boolean classifies() {
-        return !model.classes().isEmpty();
+        return model.task() instanceof Task.Classification;
+    }
+
+    private boolean segments() {
+        return model.task() instanceof Task.Segmentation;
     }
 
     public Html predictions() {
@@ -98,14 +103,17 @@ public record PredictionReport(ModelSpec model, Map<String, DataType> types, Out
     Html both() {
         return Html.of(
                 "<div class='rf-pair'><div class='{}'>{}</div><div>{}</div></div>",
-                classifies() ? "rf-snug" : "",
+                !model.classes().isEmpty() ? "rf-snug" : "",
                 matrixOrCharts(),
                 mistakes());
     }
 
     private Html matrixOrCharts() {
-        if (classifies()) {
-            return new ConfusionView(model.classes(), stats.cells).draw(rows);
+        if (model.task() instanceof Task.Multilabel) {
+            return ClassSetOutcomes.table(model.classes(), stats.cells);
+        }
+        if (classifies() || segments()) {
+            return new ConfusionView(model.classes(), stats.cells).draw(segments() ? "pixel" : rows);
         }
         int outputs = model.graph().shape(model.graph().trainedOutput()).elements();
         return Html.section(
@@ -154,8 +162,9 @@ public record PredictionReport(ModelSpec model, Map<String, DataType> types, Out
     }
 
     private Html cards() {
-        return Html.of(
+        Html cards = Html.of(
                 "<div class='rf-cards'>{}</div>", Html.join(stats.kept.stream().map(this::card)));
+        return segments() ? Html.join(MaskOutcomes.legend(model), cards) : cards;
     }
 
     private Html card(RowOutcome row) {
@@ -164,7 +173,17 @@ public record PredictionReport(ModelSpec model, Map<String, DataType> types, Out
                         requireNonNull(row.inputs.get(input)),
                         requireNonNull(types.get(input)),
                         model.graph().shape(input))));
-        boolean judged = classifies() && row.truth.length > 0;
+        if (segments()) {
+            return Html.of(
+                    "<figure class='rf-card'><div class='rf-inputs'>{}{}</div><figcaption>{}<small class='rf-name'>{}</small></figcaption></figure>",
+                    inputs,
+                    MaskOutcomes.pictures(row, model),
+                    row.truth.length == 0
+                            ? "image, prediction"
+                            : "image, truth, prediction: " + TextFormat.percent(row.error) + " wrong",
+                    row.name.substring(row.name.lastIndexOf('/') + 1));
+        }
+        boolean judged = !model.classes().isEmpty() && row.truth.length > 0;
         boolean right = judged && row.error == 0;
         // The end of a path tells most.
         String file = row.name.substring(row.name.lastIndexOf('/') + 1);
@@ -184,6 +203,9 @@ public record PredictionReport(ModelSpec model, Map<String, DataType> types, Out
     }
 
     private String describe(double[] values) {
+        if (model.task() instanceof Task.Multilabel) {
+            return ClassSetOutcomes.names(values, model.classes());
+        }
         return classifies()
                 ? model.classes().get((int) values[0])
                 : Arrays.stream(values)

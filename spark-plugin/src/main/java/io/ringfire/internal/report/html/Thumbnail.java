@@ -1,19 +1,15 @@
 package io.ringfire.internal.report.html;
 
 import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.data.MaskLabels;
 import io.ringfire.internal.datasets.image.Channels;
+import io.ringfire.internal.datasets.image.Images;
 import io.ringfire.internal.datasets.image.Planes;
 import io.ringfire.internal.graph.Shape;
 import java.awt.image.BufferedImage;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.DoubleSummaryStatistics;
-import javax.imageio.ImageIO;
-import javax.imageio.stream.ImageOutputStream;
-import javax.imageio.stream.MemoryCacheImageOutputStream;
 
 /**
  * Draws one input of one row in a small square: an image as a picture, a few numbers as text, and more numbers as a
@@ -36,6 +32,22 @@ final class Thumbnail {
                     Html.join(Arrays.stream(values).mapToObj(value -> Html.of("{}<br>", TextFormat.number(value)))));
         }
         return trace(shape.rank() == 2 && shape.size(1) > 1 ? Arrays.copyOf(values, shape.size(1)) : values);
+    }
+
+    /** Each class has a colour of its own, and the first is black. An ignored pixel is white. */
+    static Html ofMask(double[] classes, Shape shape) {
+        double[] colours = new double[3 * classes.length];
+        Arrays.setAll(colours, i -> colour((int) classes[i % classes.length]) >> 8 * (2 - i / classes.length) & 0xFF);
+        return image(colours, DataType.U8, shape.with(0, 3));
+    }
+
+    /** Hues are a golden angle apart, so that neighbouring classes differ most. */
+    static int colour(int index) {
+        return index == 0
+                ? 0
+                : index == MaskLabels.IGNORED
+                        ? 0xFFFFFF
+                        : java.awt.Color.HSBtoRGB(0.6f + 0.382f * (index - 1), 0.75f, 0.95f) & 0xFFFFFF;
     }
 
     /** Unless there are three channels, the first in grey. Values that are not bytes are stretched from black to white. */
@@ -67,13 +79,7 @@ final class Thumbnail {
             int colour = (bytes[at] & 0xFF) << 16 | (bytes[pixels + at] & 0xFF) << 8 | (bytes[2 * pixels + at] & 0xFF);
             image.setRGB(at % planes.width(), at / planes.width(), colour);
         }
-        ByteArrayOutputStream file = new ByteArrayOutputStream();
-        try (ImageOutputStream out = new MemoryCacheImageOutputStream(file)) {
-            ImageIO.write(image, "png", out);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-        return file.toByteArray();
+        return Images.png(image);
     }
 
     /** Each column of pixels spans the least and the largest of its values, so a long signal shows its envelope. */

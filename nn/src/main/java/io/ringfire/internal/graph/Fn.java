@@ -1,4 +1,4 @@
-package io.ringfire.internal.plan;
+package io.ringfire.internal.graph;
 
 /** The functions in an expression. Comparisons give 1 or 0, and are false for NaN. */
 public enum Fn {
@@ -21,6 +21,14 @@ public enum Fn {
     /** 1 / (1 + exp(-x)). */
     SIGMOID(1),
     TANH(1),
+    EXP(1),
+    LOG(1),
+    /** log(1 + exp(x)), without overflow. */
+    SOFTPLUS(1),
+    ERF(1),
+    SIN(1),
+    COS(1),
+    POW(2),
     /** x times the standard normal distribution function. */
     GELU(1),
     /** The derivative of GELU. */
@@ -30,6 +38,11 @@ public enum Fn {
 
     Fn(int arity) {
         this.arity = arity;
+    }
+
+    /** Whether it has a gradient with respect to an argument. */
+    public boolean isDifferentiable(int argument) {
+        return this != LESS && this != EQUAL && this != IS_FINITE && (this != SELECT || argument > 0);
     }
 
     public int arity() {
