@@ -88,6 +88,16 @@ def cpu(bench: Bench) -> Iterator[Row]:
         yield Row(f"CPU step, `{model}`, batch 128", ours, "PyTorch", theirs, 1.2)
 
 
+def general(bench: Bench) -> Iterator[Row]:
+    """The peer needs transformers."""
+    for model, batch in (("unet", 8), ("minilm", 32)):
+        ours, theirs = bench.medians(
+            step(f"--model {model} --batch-size {batch} --length 128"),
+            bench.peer("general_step.py", f"{model} --batch {batch} --length 128 --device cpu", "step_ms"),
+        )
+        yield Row(f"CPU step, `{model}`, batch {batch}", ours, "PyTorch", theirs, 1.2)
+
+
 def checks(bench: Bench) -> Iterator[Row]:
     options = "--model resnet9 --batch-size 128"
     checked, unchecked = bench.medians(step(options), step(f"{options} --no-checks"))
@@ -150,12 +160,12 @@ def overlap(bench: Bench) -> Iterator[Row]:
     yield Row(name, throttled, "its compute", throttled - waiting, 1 / 1.25)
 
 
-GROUPS = {group.__name__: group for group in (cpu, checks, ring, floor, stages, overlap)}
+GROUPS = {group.__name__: group for group in (cpu, general, checks, ring, floor, stages, overlap)}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--peers", type=Path, required=True, help="the folder of pytorch_step.py and gloo_allreduce.py")
+    parser.add_argument("--peers", type=Path, required=True, help="the folder of the peer scripts")
     parser.add_argument("--only", nargs="+", choices=[*GROUPS, "gpu"], default=[*GROUPS, "gpu"])
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()

@@ -22,10 +22,13 @@ CONTRACTS = {
 }
 SHARED_MEMORY_TESTS = (
     ".*#(longAndWideSumsAgree|theLossAgreesForAnyNumberOfClasses"
+    "|rowsOfAnyLengthAreReduced.*|productsAgreeInEachOrientation|takingGivesNan.*"
     "|sumsAlongLinesAgree|eachTrainingStepAgreesWithTheReference)"
 )
 WORKLOADS = ["lenet", "mobilenetv2", "two-towers", "two-towers-deep", "rawnet", "resnet34"]
 BATCH_SIZE = "512"
+# These have a peer of their own, and a batch of 32.
+GENERAL = ["unet", "bert-base", "vit-base"]
 MIN_ACCURACY = 0.938
 # PyTorch reaches 0.730.
 MIN_MOBILENET_ACCURACY = 0.71
@@ -86,10 +89,12 @@ def rapids(run: Run) -> bool:
 
 
 def step(run: Run, model: str, *flags: str) -> Command:
-    return [*run.suite("kernels"), f"{KERNELS}.ZooStep", model, BATCH_SIZE, *flags]
+    return [*run.suite("kernels"), f"{KERNELS}.ZooStep", model, "32" if model in GENERAL else BATCH_SIZE, *flags]
 
 
 def peer_step(run: Run, model: str, mode: str) -> Command:
+    if model in GENERAL:
+        return [str(run.host.python), run.host.step_peer().with_name("general_step.py"), model, "--mode", mode]
     return [str(run.host.python), run.host.step_peer(), model, "--mode", mode, "--batch", BATCH_SIZE]
 
 
@@ -229,6 +234,7 @@ CHECKS = {
     "fit-rate": Check(partial(fit, f"--epochs 8 --batch-size {BATCH_SIZE}", 0), FIT_RATE, 300, WITH_CIFAR10),
     "checks-cost": Check(checks_cost, f"< {MAX_CHECKS_COST:.0%} over --no-checks", 300, CARD),
     **dict.fromkeys(WORKLOADS, Check(workload, "20 steps on one batch lower the loss", 600, CARD)),
+    **{f"compiled-{model}": against_compiled(model, 1.0) for model in GENERAL},
     "rapids": Check(rapids, "a RAPIDS query feeds a fit", 600, (Need.SPARK, Need.RAPIDS, *CARD)),
     "suite": Check(suite, "all gpu tests pass", 1500, CARD),
     "memcheck": Check(partial(sanitized, "memcheck", list(CONTRACTS.values())), "no findings", 1800, WITH_SANITIZER),

@@ -72,7 +72,7 @@ class TasksTest {
 
     private static byte[] image(int row) {
         BufferedImage image = new BufferedImage(32, 16, BufferedImage.TYPE_INT_RGB);
-        IntStream.range(0, 512).forEach(i -> image.setRGB(i % 32, i / 32, 0xE0 << 8 * classAt(row, i % 32, i / 32)));
+        IntStream.range(0, 512).forEach(i -> image.setRGB(i % 32, i / 32, 0xE0 << (8 * classAt(row, i % 32, i / 32))));
         return Images.png(image);
     }
 
@@ -180,7 +180,7 @@ class TasksTest {
                         .get("test_mean_iou")
                         .asDouble())
                 .isEqualTo(1);
-        assertThat(scratch.resolve("run/report.html")).content().contains("3,072 pixels");
+        assertThat(scratch.resolve("run/report.html")).content().contains("3,072 pixels", "Test mean IoU", "Mean IoU");
         assertThat(Command.ringfire(
                                 "predict",
                                 "--model",

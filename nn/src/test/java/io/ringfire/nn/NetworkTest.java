@@ -53,15 +53,20 @@ class NetworkTest {
         "rawnet, 6800906",
         "mlp, 402250",
         "unet, 7763338",
-        "vit-base, 85806346"
+        "vit-base, 85806346",
+        "minilm, 22717066",
+        "bert-base, 109489930"
     })
     void theZooRoundTripsAndHasPyTorchsParameterCounts(String name, int count) {
         Network network = Networks.named(name);
         assertThat(Network.fromJson(network.toJson())).isEqualTo(network);
-        assertThat(Experiment.graph(network, 10, 3, 32, 32).parameters().stream()
-                        .filter(parameter -> parameter.kind() == Parameter.Kind.WEIGHT)
-                        .mapToInt(parameter -> parameter.shape().elements())
-                        .sum())
+        assertThat((network.inputNames().contains("tokens")
+                                ? Experiment.graph(network, 10, 8)
+                                : Experiment.graph(network, 10, 3, 32, 32))
+                        .parameters().stream()
+                                .filter(parameter -> parameter.kind() == Parameter.Kind.WEIGHT)
+                                .mapToInt(parameter -> parameter.shape().elements())
+                                .sum())
                 .isEqualTo(count);
     }
 

@@ -15,7 +15,7 @@ final class Exponential {
     private static final float LOG2_E = (float) (1 / Math.log(2));
 
     /** log 2 in two parts, of which the first is exact when multiplied by k. */
-    private static final float LOG_2_HIGH = 0.693359375f;
+    private static final float LOG_2_HIGH = 355f / 512;
 
     private static final float LOG_2_LOW = (float) (Math.log(2) - LOG_2_HIGH);
 

@@ -80,7 +80,7 @@ public final class GeneralCases {
 
     static Objective objective(String name) {
         Objective classes = new Objective.Classes(0, 0);
-        Objective labels = new Objective.MultiLabel(0);
+        Objective labels = new Objective.Multilabel(0);
         return switch (name) {
             case "unet", "tokens" -> new Objective.Positions(0.1, IGNORED);
             case "pixels" ->

@@ -123,7 +123,7 @@ class HeldOutMetricsTest {
         Experiment experiment = table();
         double[] labels = new Random(3).ints(600, 0, 2).asDoubleStream().toArray();
         ((ArrayRows) experiment.rows).targets = labels;
-        experiment.objective = new Objective.MultiLabel(0);
+        experiment.objective = new Objective.Multilabel(0);
         double[][] logits = logits(experiment, "x");
         Map<String, Double> got = metrics(experiment, "auc", 2);
         assertThat(got.get("f1"))

@@ -71,7 +71,10 @@ final class LabelledData {
         List<String> tasks =
                 Stream.of(Labels.Kind.values()).map(Labels.Kind::task).toList();
         DataOptions.requireOneOf("--task", task, tasks);
-        Labels.Kind kind = Labels.Kind.values()[tasks.indexOf(task)];
+        Labels.Kind kind = Stream.of(Labels.Kind.values())
+                .filter(each -> each.task().equals(task))
+                .findFirst()
+                .orElseThrow();
         require(
                 kind != Labels.Kind.NUMBERS || shapes.labels().isEmpty(),
                 "--labels names classes, which a regression has none of");

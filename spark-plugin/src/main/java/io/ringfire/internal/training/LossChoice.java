@@ -81,7 +81,7 @@ public record LossChoice(
         Objective usual = switch (labels()) {
             case CLASS -> new Objective.Classes(labelSmoothing, topK);
             case NUMBERS -> new Objective.Numbers(huberDelta, ((Task.Regression) task).labels());
-            case CLASS_SET -> new Objective.MultiLabel(labelSmoothing);
+            case CLASS_SET -> new Objective.Multilabel(labelSmoothing);
             case MASK -> new Objective.Positions(labelSmoothing, MaskLabels.IGNORED);
         };
         return customLoss == null ? usual : new Objective.Custom(usual, Internals.graph(customLoss));

@@ -9,7 +9,6 @@ import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.LossGraph;
 import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.graph.Shape;
-import io.ringfire.internal.graph.SoftmaxOp;
 import io.ringfire.internal.graph.Term;
 import io.ringfire.internal.graph.TestTimeAugmentation;
 import java.io.Serializable;
@@ -18,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
 
 /** The loss that training minimises, and the figures that are reported with it. A run's identity holds its JSON. */
 public sealed interface Objective extends Serializable {
@@ -91,40 +89,6 @@ public sealed interface Objective extends Serializable {
         return output;
     }
 
-    /** At each position, how many classes rank before its label's. Of equal logits the first ranks higher. */
-    private static Term classesAhead(Term logits, Term truth) {
-        int axis = CrossEntropyOp.classAxis(logits.shape());
-        Term own = logits.where(truth).sum(axis);
-        Term position = logits.positions(axis);
-        Term earlier = position.less(position.where(truth).sum(axis));
-        return truth.select(Term.of(0), own.less(logits).plus(earlier.where(logits.equalTo(own))))
-                .sum(axis);
-    }
-
-    private static Guess guessClasses(Term output, Term truth, Term counted) {
-        int axis = CrossEntropyOp.classAxis(output.shape());
-        Term logits = output.detached();
-        Term position = logits.positions(axis);
-        // The margin keeps a compiler from hiding the maximum by rounding it another way.
-        Term top = logits.max(axis);
-        Term first = logits.less(top.minus(top.abs().times(1e-6)))
-                .select(Term.of(-Float.MAX_VALUE), position.times(-1))
-                .max(axis)
-                .times(-1);
-        UnaryOperator<Term> flat = term -> {
-            Term all = term.where(counted).broadcast(output.shape());
-            int classes = output.shape().size(axis);
-            return axis == 0
-                    ? all.reshape(classes, -1)
-                    : all.reshape(-1, classes).permute(1, 0);
-        };
-        return new Guess(
-                flat.apply(truth),
-                flat.apply(position.equalTo(first)),
-                flat.apply(Term.of(new SoftmaxOp(axis, false), logits)),
-                flat.apply(Term.of(1)));
-    }
-
     /**
      * Cross-entropy against a class index. Its figures are 1 where the label is the best guess, and where it is among the best {@code topK}.
      *
@@ -166,7 +130,7 @@ public sealed interface Objective extends Serializable {
 
         @Override
         public Terms terms(Term output, Term label, Function<String, Term> others) {
-            Term ahead = classesAhead(output.detached(), CrossEntropyOp.oneHot(output, label));
+            Term ahead = ClassRanks.ahead(output.detached(), CrossEntropyOp.oneHot(output, label));
             return Terms.ofRows(
                     Term.of(new CrossEntropyOp(labelSmoothing, List.of()), output, label),
                     ahead.less(Term.of(1)),
@@ -175,7 +139,7 @@ public sealed interface Objective extends Serializable {
 
         @Override
         public Guess guess(Term output, Term label) {
-            return guessClasses(output, CrossEntropyOp.oneHot(output, label), Term.of(1));
+            return ClassRanks.guess(output, CrossEntropyOp.oneHot(output, label), Term.of(1));
         }
 
         @Override
@@ -231,7 +195,7 @@ public sealed interface Objective extends Serializable {
         @Override
         public Terms terms(Term output, Term label, Function<String, Term> others) {
             Term counted = counted(output, label);
-            Term right = classesAhead(output.detached(), CrossEntropyOp.oneHot(output, label))
+            Term right = ClassRanks.ahead(output.detached(), CrossEntropyOp.oneHot(output, label))
                     .less(Term.of(1));
             Term share = counted.mean();
             return new Terms(
@@ -246,7 +210,7 @@ public sealed interface Objective extends Serializable {
 
         @Override
         public Guess guess(Term output, Term label) {
-            return guessClasses(output, CrossEntropyOp.oneHot(output, label), counted(output, label));
+            return ClassRanks.guess(output, CrossEntropyOp.oneHot(output, label), counted(output, label));
         }
 
         @Override
@@ -266,7 +230,7 @@ public sealed interface Objective extends Serializable {
     }
 
     /** Binary cross-entropy against a number from 0 to 1 for each class. Its figure is the share of the classes that it gets right. */
-    record MultiLabel(double labelSmoothing) implements Objective {
+    record Multilabel(double labelSmoothing) implements Objective {
         @Override
         public DataType labelType() {
             return DataType.F32;

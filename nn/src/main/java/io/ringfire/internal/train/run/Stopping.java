@@ -60,10 +60,15 @@ public record Stopping(String metric, int patience, boolean keepBest) implements
                         .isPresent();
     }
 
+    /** Whether a metric is better when it is lower. All others are shares from 0 to 1. */
+    public static boolean isError(String metric) {
+        return List.of(LOSS, "rmse", "mae").contains(metric);
+    }
+
     private double badness(EpochResult epoch) {
         EpochResult.Score score = requireNonNull(epoch.heldOut().get(VALIDATION));
         // An epoch from before a resume may lack a top-k figure.
         double value = metric.equals(LOSS) ? score.loss() : score.metrics().getOrDefault(metric, 0.0);
-        return List.of(LOSS, "rmse", "mae").contains(metric) ? value : -value;
+        return isError(metric) ? value : -value;
     }
 }

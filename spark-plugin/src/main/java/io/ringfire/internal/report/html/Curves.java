@@ -4,6 +4,7 @@ import io.ringfire.internal.datasets.Split;
 import io.ringfire.internal.progress.Curve;
 import io.ringfire.internal.progress.RunRecord;
 import io.ringfire.internal.train.run.EpochResult;
+import io.ringfire.internal.train.run.Stopping;
 import java.util.ArrayList;
 import java.util.DoubleSummaryStatistics;
 import java.util.LinkedHashMap;
@@ -42,12 +43,14 @@ final class Curves {
     }
 
     static boolean isShare(String metric) {
-        return metric.endsWith("accuracy");
+        return !Stopping.isError(metric);
     }
 
-    /** Such as "top5 accuracy" and "RMSE". */
+    /** Such as "top5 accuracy", "mean IoU" and "RMSE". */
     static String label(String metric) {
-        return isShare(metric) ? metric.replace('_', ' ') : metric.toUpperCase(Locale.ROOT);
+        return metric.contains("_") || metric.equals("accuracy")
+                ? metric.replace('_', ' ').replace("iou", "IoU")
+                : metric.toUpperCase(Locale.ROOT);
     }
 
     /** The loss, and each of the task's metrics once an epoch has ended. */
@@ -55,7 +58,8 @@ final class Curves {
         Chart loss = new Chart("Loss", "epoch", Chart.Values.ERRORS)
                 .add("", 0, run.epochs().isEmpty() ? Chart.Mark.LINE : Chart.Mark.FAINT, byStep(Curve.Point::loss));
         Stream<Html> metrics = run.epochs().stream()
-                .flatMap(epoch -> epoch.train().metrics().keySet().stream())
+                .flatMap(epoch -> splits(epoch).values().stream())
+                .flatMap(score -> score.metrics().keySet().stream())
                 .distinct()
                 .map(metric -> bySplit(
                         new Chart(

@@ -37,7 +37,8 @@ final class Thumbnail {
     /** Each class has a colour of its own, and the first is black. An ignored pixel is white. */
     static Html ofMask(double[] classes, Shape shape) {
         double[] colours = new double[3 * classes.length];
-        Arrays.setAll(colours, i -> colour((int) classes[i % classes.length]) >> 8 * (2 - i / classes.length) & 0xFF);
+        Arrays.setAll(
+                colours, i -> (colour((int) classes[i % classes.length]) >> (8 * (2 - i / classes.length))) & 0xFF);
         return image(colours, DataType.U8, shape.with(0, 3));
     }
 
