@@ -35,12 +35,12 @@ SMALL: dict[str, Any] = {
 }
 
 
-class Bert(transformers.BertForSequenceClassification):
+class Bert(transformers.BertForSequenceClassification):  # type: ignore[misc]
     def forward(self, tokens: Tensor) -> Any:
         return super().forward(tokens, attention_mask=tokens > 0).logits
 
 
-class Vit(transformers.ViTForImageClassification):
+class Vit(transformers.ViTForImageClassification):  # type: ignore[misc]
     def forward(self, image: Tensor) -> Any:
         return super().forward(image).logits
 
