@@ -47,11 +47,13 @@ def one_cycle(optimizer: optim.Optimizer) -> lr_scheduler.LRScheduler:
 
 @dataclass(frozen=True)
 class Task:
-    """Labels, and the loss and the accuracy of an output against them."""
+    """Labels, and the loss and the accuracy of an output against them. `codes` turns random bytes into an input
+    that is not standardised."""
 
     labels: Callable[[], Tensor]
     loss: Callable[[Tensor, Tensor], Tensor]
     accuracy: Callable[[Tensor, Tensor], Tensor]
+    codes: Callable[[Tensor], Tensor] | None = None
 
 
 @dataclass(frozen=True)
@@ -171,6 +173,8 @@ def record(twin: Twin, method: Method, steps: int, with_end: bool = True) -> dic
     if "tokens" in inputs:
         length = inputs["tokens"].shape[1]
         inputs["tokens"] = (1 + inputs["tokens"] % 39) * (torch.arange(length) <= torch.arange(ROWS)[:, None] % length)
+    if method.task and method.task.codes:
+        inputs = {name: method.task.codes(values) for name, values in inputs.items()}
     if method.task is None:
         outputs = [layer for layer in net.modules() if isinstance(layer, nn.Linear)][-1].out_features
         labels = torch.randint(outputs, (ROWS,)) if method.regression is None else 256 * torch.rand(ROWS, outputs)
@@ -187,7 +191,10 @@ def record(twin: Twin, method: Method, steps: int, with_end: bool = True) -> dic
     schedule = method.schedule(optimizer)
     losses: list[Tensor] = []
     replace_dropout(net, DROPOUT_SEED, lambda: len(losses))
-    rows = [values.long() if name == "tokens" else standardised(values) for name, values in inputs.items()]
+    rows = [
+        values.long() if name == "tokens" else values.double() if values.is_floating_point() else standardised(values)
+        for name, values in inputs.items()
+    ]
     for step in range(steps):
         optimizer.zero_grad()
         loss, metrics = judge(method, net(*rows), labels, weights)

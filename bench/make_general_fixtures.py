@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Makes the fixtures of the U-Net, the transformers, their layers and the losses: what PyTorch computes in fp64.
+"""Makes the fixtures of the U-Net, the transformers, the table's network and the losses, from PyTorch in fp64.
 
     make_general_fixtures.py nn/src/test/resources/pytorch
 
@@ -93,6 +93,44 @@ class TwoOutputs(nn.Module):
         return torch.cat([self.head(code), ((self.decoder(code) - features) ** 2).mean(1, keepdim=True)], 1)
 
 
+class Fields(nn.Module):
+    """Numbers of four and of two knots, and categories of four and of three ids."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.steps, self.slopes, self.missing, self.categories, self.scales = (
+            nn.Parameter(torch.randn(shape) / 4) for shape in ((2, 4, 16), (2, 16), (2, 16), (7, 16), (3, 64))
+        )
+
+    def forward(self, codes: Tensor) -> Tensor:
+        position, ids = codes[:, :2, None], codes[:, 2:].long()
+        bins = (position - torch.arange(4)).clamp(0, 1)
+        line = (2 * position / torch.tensor([[3], [1]]) - 1) * 3**0.5 * self.slopes
+        piecewise = torch.einsum("rfk,fkw->rfw", bins, self.steps)
+        numbers = torch.where(position < 0, self.missing, 0.3 * piecewise + line)
+        return torch.cat([numbers, self.categories[ids + torch.tensor([0, 4])]], 1).flatten(1)[:, None] * self.scales
+
+
+class Table(nn.Module):
+    """Returns each member's logits."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.table = Fields()
+        self.hidden = nn.Sequential(*(nn.Sequential(nn.Linear(n, 5), nn.ReLU(), nn.Dropout(0.2)) for n in (64, 5)))
+        self.scales = nn.Parameter(torch.randn(3, 5) / 2)
+        self.head = nn.Linear(5, 3)
+
+    def forward(self, features: Tensor) -> Any:
+        return self.head(self.hidden(self.table(features)) * (1 + self.scales))
+
+
+def of_members(output: Tensor, labels: Tensor) -> Tensor:
+    """The loss of the members' mean, with the gradient of the mean of their losses."""
+    each = functional.cross_entropy(output.transpose(1, 2), labels[:, None].expand(output.shape[:2]))
+    return functional.cross_entropy(output.mean(1), labels).detach() + each - each.detach()
+
+
 def classes(count: int, loss: Callable[[Tensor, Tensor], Tensor]) -> Task:
     def accuracy(output: Tensor, labels: Tensor) -> Tensor:
         return (output[:, :count].argmax(1) == labels).double().mean()
@@ -125,6 +163,12 @@ def multilabel(loss: Callable[[Tensor, Tensor], Tensor]) -> Task:
     )
 
 
+def codes(values: Tensor) -> Tensor:
+    """Numbers on knots, between them and missing, and then ids."""
+    numbers = values[:, :2] % torch.tensor([16, 6]) / 4 - torch.tensor([0.75, 0.25])
+    return torch.cat([numbers.masked_fill(numbers < 0, -1), values[:, 2:] % torch.tensor([4, 3])], 1)
+
+
 def per_position(output: Tensor, labels: Tensor) -> Tensor:
     return functional.cross_entropy(output, labels, ignore_index=IGNORED, label_smoothing=0.1)
 
@@ -153,6 +197,10 @@ CASES = {
     "bert": (Twin(lambda: Bert(transformers.BertConfig(vocab_size=40, **SMALL)), {"tokens": (7,)}), PLAIN),
     "vit": (Twin(lambda: Vit(transformers.ViTConfig(image_size=8, patch_size=4, **SMALL)), images(8, 8)), PLAIN),
     "tokens": (Twin(Tokens, {"tokens": (5,)}), positions((5,), per_position)),
+    "table": (
+        Twin(Table, {"features": (4,)}),
+        Task(PLAIN.labels, of_members, lambda output, labels: PLAIN.accuracy(output.mean(1), labels), codes),
+    ),
     "two-outputs": (
         Twin(TwoOutputs, {"features": (4,)}),
         classes(6, lambda output, labels: functional.cross_entropy(output[:, :6], labels) + 0.3 * output[:, 6].mean()),

@@ -24,6 +24,17 @@
       <artifactId>jna</artifactId>
       <version>5.17.0</version>
     </dependency>
+    <!-- Only its classes that protoc generated from ONNX's schema are used. -->
+    <dependency>
+      <groupId>org.tribuo</groupId>
+      <artifactId>tribuo-util-onnx</artifactId>
+      <version>4.3.2</version>
+    </dependency>
+    <dependency>
+      <groupId>com.google.protobuf</groupId>
+      <artifactId>protobuf-java</artifactId>
+      <version>3.25.9</version>
+    </dependency>
     <!-- Only the native libraries are used, through JNA. Later Linux builds need glibc 2.29 or more, which RHEL 8 lacks. -->
     <dependency>
       <groupId>org.bytedeco</groupId>

@@ -170,6 +170,8 @@
                 <includes>
                   <include>io.ringfire:*</include>
                   <include>com.fasterxml.jackson.core:*</include>
+                  <include>com.google.protobuf:protobuf-java</include>
+                  <include>org.tribuo:tribuo-util-onnx</include>
                   <include>info.picocli:picocli</include>
                   <include>net.java.dev.jna:jna</include>
                   <include>org.jcuda:*</include>
@@ -180,6 +182,14 @@
                 <relocation>
                   <pattern>com.fasterxml.jackson</pattern>
                   <shadedPattern>io.ringfire.shaded.com.fasterxml.jackson</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>com.google.protobuf</pattern>
+                  <shadedPattern>io.ringfire.shaded.com.google.protobuf</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>ai.onnx.proto</pattern>
+                  <shadedPattern>io.ringfire.shaded.ai.onnx.proto</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>picocli</pattern>
@@ -212,6 +222,8 @@
                     <exclude>META-INF/native-image/**</exclude>
                     <exclude>META-INF/versions/**</exclude>
                     <exclude>META-INF/MANIFEST.MF</exclude>
+                    <exclude>org/tribuo/**</exclude>
+                    <exclude>google/protobuf/**</exclude>
                     <!-- Bindings that Ringfire does not call. -->
                     <exclude>org/bytedeco/*/*/libjni*</exclude>
                     <exclude>org/bytedeco/*/*/libtbb*</exclude>
@@ -296,7 +308,7 @@
             <configuration>
               <outputDirectory>${project.build.directory}/spark/jars</outputDirectory>
               <includeScope>compile</includeScope>
-              <excludeGroupIds>io.ringfire,info.picocli,net.java.dev.jna,org.jcuda,org.bytedeco,org.jspecify</excludeGroupIds>
+              <excludeGroupIds>io.ringfire,info.picocli,net.java.dev.jna,org.jcuda,org.bytedeco,org.jspecify,org.tribuo</excludeGroupIds>
               <silent>true</silent>
             </configuration>
           </execution>

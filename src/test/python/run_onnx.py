@@ -8,6 +8,8 @@ import numpy as np
 import onnx
 import onnxruntime
 
+TYPES = {"tensor(float)": np.float32, "tensor(double)": np.float64, "tensor(string)": object}
+
 
 def run(file: Path) -> dict[str, object]:
     onnx.checker.check_model(file, full_check=True)
@@ -16,7 +18,8 @@ def run(file: Path) -> dict[str, object]:
     session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
     given = json.loads(file.with_suffix(".json").read_text())
     rows = {
-        port.name: np.array(given[port.name], np.float32).reshape(-1, *port.shape[1:]) for port in session.get_inputs()
+        port.name: np.array(given[port.name], TYPES[port.type]).reshape(-1, *port.shape[1:])
+        for port in session.get_inputs()
     }
     names = [port.name for port in session.get_outputs()]
 

@@ -40,6 +40,8 @@ import io.ringfire.internal.graph.Op;
 import io.ringfire.internal.graph.PrimitiveGraph;
 import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.graph.Shape;
+import io.ringfire.internal.graph.SparseLinearOp;
+import io.ringfire.internal.graph.TableOp;
 import io.ringfire.internal.onnx.OnnxExport;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.reference.ReferenceBackend;
@@ -54,6 +56,7 @@ import io.ringfire.nn.Network;
 import io.ringfire.nn.Networks;
 import io.ringfire.nn.Tensor;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.lang.reflect.RecordComponent;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -282,9 +285,9 @@ class OnnxNetworksTest {
                         new Scorer(trained, List.copyOf(graph.outputs().values()), types, ROWS, backend, precision)) {
             WANTED.put(name, scorer.scoreAll(bytes, ROWS));
         }
-        Files.write(
-                runtime.add(name, rows),
-                OnnxExport.classifier(trained, false).toModel(Map.of()).toBytes());
+        try (OutputStream out = Files.newOutputStream(runtime.add(name, rows))) {
+            OnnxExport.classifier(trained, false).write(Map.of(), out);
+        }
     }
 
     static Set<String> opNames() {
@@ -304,8 +307,9 @@ class OnnxNetworksTest {
             graph.nodes().forEach(node -> used.add(node.op()));
             graph.nodes().forEach(node -> primitives.layer(node.name()).terms().forEach(term -> used.add(term.op())));
         }
-        // No public method makes these.
-        List<Object> absent = List.of(ClassSharesOp.class, Fn.IS_FINITE, Fn.GELU_SLOPE);
+        // No public method makes these, except the layers for tables and sparse vectors, which TablesTest exports.
+        List<Object> absent =
+                List.of(ClassSharesOp.class, TableOp.class, SparseLinearOp.class, Fn.IS_FINITE, Fn.GELU_SLOPE);
         for (Class<?> type : GraphJson.OPS.values().stream()
                 .filter(op -> !absent.contains(op))
                 .toList()) {

@@ -22,7 +22,7 @@ final class OnnxRuntime {
     }
 
     /** Returns where the caller must write the model. */
-    Path add(String name, Map<String, double[]> rows) throws IOException {
+    Path add(String name, Map<String, ?> rows) throws IOException {
         new ObjectMapper().writeValue(folder.resolve(name + ".json").toFile(), rows);
         return folder.resolve(name + ".onnx");
     }

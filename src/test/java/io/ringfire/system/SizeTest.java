@@ -169,7 +169,10 @@ class SizeTest {
                 .config("spark.driver.maxResultSize", "14m")
                 .getOrCreate()) {
             List<Row> rows = IntStream.range(0, 600)
-                    .mapToObj(i -> RowFactory.create(Vectors.sparse(width, new int[] {i}, new double[] {1}), i % 2))
+                    .mapToObj(i -> RowFactory.create(
+                            Vectors.sparse(width, new int[] {i}, new double[] {1})
+                                    .toDense(),
+                            i % 2))
                     .toList();
             Dataset<Row> wide = spark.createDataFrame(
                     rows,

@@ -14,6 +14,8 @@ import static io.ringfire.nn.Layers.sequential;
 import static io.ringfire.nn.Layers.sigmoid;
 
 import io.ringfire.internal.common.BadInputException;
+import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.TableOp;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -37,6 +39,7 @@ public final class Networks {
             Map.entry("two-towers-deep", () -> twoTowers(Backbones.resnet(50), TowerHead.DEEP)),
             Map.entry("speednet", Networks::speednet),
             Map.entry("rawnet", Networks::rawnet),
+            Map.entry("table", Networks::table),
             Map.entry("unet", Networks::unet),
             Map.entry("minilm", () -> bert(30_522, 384, 6, 12, 0.1)),
             Map.entry("bert-base", () -> bert(30_522, 768, 12, 12, 0.1)),
@@ -222,6 +225,24 @@ public final class Networks {
     /** {@code width} is the first two blocks'; the others have twice that, and the GRU and the embedding 8 times. */
     public static Network rawnet(int samples, int width) {
         return RawNetLayers.of(samples, width);
+    }
+
+    /** For a table's columns as they are, with {@link Recipe#table}: a small TabM, of 4 members with two layers of 256. */
+    public static Network table() {
+        return table(4, 256);
+    }
+
+    /** An ensemble whose members share their two hidden layers of that width. Each is trained alone, and their outputs are averaged. */
+    public static Network table(int members, int width) {
+        Block layer = sequential(linear(width), relu(), dropout(0.2));
+        Tensor each = new Tensor("table", new TableOp(members, 16, List.of()), Tensor.ids("features"))
+                .apply("hidden", sequential(layer, layer))
+                .times(Tensor.parameter("scales", 0.5, members, width).plus(1))
+                .apply("head", linearToClasses());
+        return Network.builder()
+                .output("output", each.mean(0).apply("mean", flatten()))
+                .output(Graph.MEMBERS, each)
+                .build();
     }
 
     /** A U-Net for segmentation. The images' sides must divide by 16. */

@@ -10,6 +10,10 @@ public final class Recipe implements Serializable {
     private static final long serialVersionUID = 1L;
 
     /** The head's. */
+    private static final int TABLE_PATIENCE = 30;
+
+    private static final int TABLE_ROWS = 600_000;
+    private static final int FEWEST_TABLE_EPOCHS = 10;
     private static final double FAST_RATE = 0.67;
 
     private static final List<Recipe> ALL = List.of(
@@ -42,7 +46,17 @@ public final class Recipe implements Serializable {
                     8,
                     2000,
                     FAST_RATE,
-                    0.2));
+                    0.2),
+            new Recipe(
+                    "table",
+                    Optimizer.adamW().withWeightDecay(0.1),
+                    Schedule.oneCycle(0.1),
+                    Augmentation.none(),
+                    "standard",
+                    120,
+                    128,
+                    4e-3,
+                    0));
 
     private final String name;
     private final Optimizer optimizer;
@@ -114,6 +128,11 @@ public final class Recipe implements Serializable {
         return named("fast");
     }
 
+    /** For {@link Networks#table}: AdamW on one cycle up to 0.004, at batch 128, with a {@link #patience}; see {@link #epochs(long)}. */
+    public static Recipe table() {
+        return named("table");
+    }
+
     /** The names that {@link #named} knows. */
     public static List<String> names() {
         return ALL.stream().map(Recipe::name).toList();
@@ -158,6 +177,18 @@ public final class Recipe implements Serializable {
 
     public double learningRate() {
         return learningRate;
+    }
+
+    /** The epochs without a new best after which training ends; 0 for never. If there are no validation rows, a tenth is held out. */
+    public int patience() {
+        return equals(table()) ? TABLE_PATIENCE : 0;
+    }
+
+    /** For that many training rows. Only "table" depends on them: it goes through 600,000 rows, in 10 to 120 epochs. */
+    public int epochs(long rows) {
+        return equals(table())
+                ? (int) Math.max(FEWEST_TABLE_EPOCHS, Math.min(epochs, TABLE_ROWS / Math.max(1, rows)))
+                : epochs;
     }
 
     /** For a classifier. */

@@ -45,6 +45,7 @@ final class EstimatorSettings {
     private final StageSettings stage;
     private final Labels labels;
     private final @Nullable ModelSpec earlier;
+    private final Optional<ModelSpec> resumed;
 
     /** The session is needed only to read an initial model or a run that is resumed. */
     EstimatorSettings(NetworkEstimator<?, ?> estimator, Labels labels, Supplier<SparkSession> spark) {
@@ -53,10 +54,10 @@ final class EstimatorSettings {
         FitOptions.Checkpointing run = estimator.isSet(estimator.runId()) && estimator.isSet(estimator.checkpointDir())
                 ? checkpointing()
                 : null;
-        this.labels = run == null
-                ? labels
-                : labels.orClasses(Checkpoints.numbersInTextOrder(
-                        Folder.at(SparkInternals.hadoop(spark.get()).value(), run.folder())));
+        resumed = Optional.ofNullable(run)
+                .flatMap(each -> Checkpoints.model(
+                        Folder.at(SparkInternals.hadoop(spark.get()).value(), each.folder())));
+        this.labels = labels.orClasses(Checkpoints.numbersInTextOrder(resumed));
         String model = optional(estimator.initialModel());
         earlier = model == null
                 ? null
@@ -98,9 +99,16 @@ final class EstimatorSettings {
     /** For a fit, which stores features under the names of the network's inputs. */
     FrameColumns columns(StructType schema) {
         Graph graph = graph();
-        Map<String, String> features = stage.columnsOf(graph.inputs(), graph.inputs());
+        Map<String, String> features = stage.columnsOf(graph, graph.inputs());
         return columns(
-                features, imageSteps().shapes(features, graph, schema), estimator.getLabelCol(), FrameColumns.LABEL);
+                features,
+                imageSteps().shapes(features, graph, schema),
+                estimator.getLabelCol(),
+                FrameColumns.LABEL,
+                Inputs.sparse(
+                        graph,
+                        resumed.or(() -> Optional.ofNullable(earlier)),
+                        !estimator.weightSources().isEmpty()));
     }
 
     /** For a folder, whose columns keep their names. Those that are not set are found by type. */
@@ -125,11 +133,15 @@ final class EstimatorSettings {
         String label = estimator.isSet(estimator.labelCol())
                 ? estimator.getLabelCol()
                 : FrameColumns.findLabel(schema, labels, taken, "setLabelCol");
-        return columns(features, shapes, label, label);
+        return columns(features, shapes, label, label, Map.of());
     }
 
     private FrameColumns columns(
-            Map<String, String> features, Map<String, Shape> shapes, String label, String storedLabel) {
+            Map<String, String> features,
+            Map<String, Shape> shapes,
+            String label,
+            String storedLabel,
+            Map<String, Integer> sparse) {
         return new FrameColumns(
                 features,
                 shapes,
@@ -139,7 +151,9 @@ final class EstimatorSettings {
                 optional(estimator.weightCol()),
                 optional(estimator.validationIndicatorCol()),
                 optional(estimator.idCol()),
-                imageSteps().reading(stage.toleratesInvalid(), network().orElse(null)));
+                imageSteps()
+                        .reading(stage.toleratesInvalid(), network().orElse(null))
+                        .withSparse(sparse));
     }
 
     private ImageSteps imageSteps() {

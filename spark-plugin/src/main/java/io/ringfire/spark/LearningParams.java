@@ -1,6 +1,7 @@
 package io.ringfire.spark;
 
 import io.ringfire.internal.common.Json;
+import io.ringfire.internal.train.run.Stopping;
 import io.ringfire.nn.Augmentation;
 import io.ringfire.nn.Loss;
 import io.ringfire.nn.Optimizer;
@@ -235,7 +236,9 @@ public sealed interface LearningParams<S> extends Params permits NetworkEstimato
     }
 
     default int getPatience() {
-        return (Integer) getOrDefault(patience());
+        return isSet(patience()) || getRecipe().patience() == 0
+                ? (Integer) getOrDefault(patience())
+                : getRecipe().patience();
     }
 
     /** Ends training after that many epochs without a new best on the validation rows. Default: 0, for never. */
@@ -262,10 +265,12 @@ public sealed interface LearningParams<S> extends Params permits NetworkEstimato
     }
 
     default String getBestMetric() {
-        return getOrDefault(bestMetric());
+        return isSet(bestMetric()) || !getRecipe().equals(Recipe.table())
+                ? getOrDefault(bestMetric())
+                : Stopping.usualMetric(getRecipe(), this instanceof NetworkClassifier);
     }
 
-    /** What makes an epoch the best: "loss", the default, or another of the task's metrics, such as "accuracy", "auc", "f1", "mean_iou" or "mae". */
+    /** What makes an epoch the best: "loss", the default, or another of the task's metrics, such as "accuracy", "auc", "f1", "mean_iou" or "mae". With the recipe "table", a classifier's default is "auc". */
     default S setBestMetric(String value) {
         return ParamKinds.with(this, bestMetric(), value);
     }

@@ -12,6 +12,7 @@ import io.ringfire.internal.data.Labels;
 import io.ringfire.internal.data.NumberLabels;
 import io.ringfire.internal.data.RowSet;
 import io.ringfire.internal.data.StagingFolder;
+import io.ringfire.internal.data.TableCodec;
 import io.ringfire.internal.data.source.RingfireTable;
 import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.progress.FitListener;
@@ -68,6 +69,13 @@ public abstract sealed class NetworkEstimator<E extends NetworkEstimator<E, M>, 
      */
     @Override
     public M fit(Dataset<?> dataset) {
+        TableFit<E> table = TableFit.of(ParamKinds.<E>self(this), dataset);
+        M model = ((NetworkEstimator<E, M>) table.estimator()).train(table.rows());
+        new StageSettings(this).copyColumnsTo(model);
+        return model.setParent(this);
+    }
+
+    private M train(Dataset<?> dataset) {
         SparkSession spark = dataset.sparkSession();
         EstimatorSettings settings = settings(() -> spark);
         outputSchema(dataset.schema(), settings);
@@ -76,10 +84,8 @@ public abstract sealed class NetworkEstimator<E extends NetworkEstimator<E, M>, 
         FitChecks.cluster(spark, options);
         Map<String, RowSet> rows = JobLabel.during(
                 spark, "checking the rows to train on", () -> rows(dataset, settings.columns(dataset.schema())));
-        Fit.Result result = run(spark, options, rows);
-        M model = model(result.model(), result.run(), options.learning().bestEpoch(result.progress()));
-        new StageSettings(this).copyColumnsTo(model);
-        return model.setParent(this);
+        Fit.Result result = run(spark, isSet(maxIter()) ? options : options.withEpochsOf(getRecipe(), rows), rows);
+        return model(result.model(), result.run(), options.learning().bestEpoch(result.progress()));
     }
 
     private Fit.Result run(SparkSession spark, FitOptions options, Map<String, RowSet> rows) {
@@ -108,11 +114,16 @@ public abstract sealed class NetworkEstimator<E extends NetworkEstimator<E, M>, 
 
     @Override
     public StructType transformSchema(StructType schema) {
-        return outputSchema(schema, settings(SparkSession::active));
+        return outputSchema(
+                schema, TableFit.withDefaults(ParamKinds.<E>self(this), schema).settings(SparkSession::active));
     }
 
     private StructType outputSchema(StructType schema, EstimatorSettings settings) {
-        settings.columns(schema).check(schema);
+        settings.columns(schema)
+                .check(
+                        List.of(schema.fieldNames()).contains(TableCodec.CODES)
+                                ? schema
+                                : TableCodec.encode(schema, settings.graph()));
         Outputs outputs = new StageSettings(this).outputs();
         outputs.layers().values().forEach(settings.graph()::resolve);
         StructType scored = outputs.addBeforeFit(

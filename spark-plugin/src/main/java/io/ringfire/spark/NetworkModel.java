@@ -5,6 +5,7 @@ import static io.ringfire.internal.common.BadInputException.require;
 import io.ringfire.internal.common.Json;
 import io.ringfire.internal.compat.Folder;
 import io.ringfire.internal.compat.SparkInternals;
+import io.ringfire.internal.data.TableCodec;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.GraphJson;
 import io.ringfire.internal.model.OnnxFile;
@@ -116,12 +117,13 @@ public abstract sealed class NetworkModel<M extends NetworkModel<M>> extends Mod
     public Dataset<Row> transform(Dataset<?> dataset) {
         StageSettings settings = new StageSettings(this);
         Dataset<Row> scored = FrameScoring.transform(
-                dataset.toDF(),
-                shared(dataset.sparkSession()),
-                reading(settings),
-                settings.outputs(),
-                settings.deviceRequest(),
-                getScoringBatchSize());
+                        TableCodec.encode(dataset, trained.spec().graph()),
+                        shared(dataset.sparkSession()),
+                        reading(settings),
+                        settings.outputs(),
+                        settings.deviceRequest(),
+                        getScoringBatchSize())
+                .drop(TableCodec.CODES);
         return settings.alignment(trained.spec().classes())
                 .map(labels -> labels.applyTo(scored))
                 .orElse(scored);
@@ -130,7 +132,11 @@ public abstract sealed class NetworkModel<M extends NetworkModel<M>> extends Mod
     @Override
     public StructType transformSchema(StructType schema) {
         StageSettings settings = new StageSettings(this);
-        FrameScoring.codecs(schema, trained.spec(), reading(settings), settings.outputs());
+        FrameScoring.codecs(
+                TableCodec.encode(schema, trained.spec().graph()),
+                trained.spec(),
+                reading(settings),
+                settings.outputs());
         StructType scored = settings.outputs().addTo(schema, trained.spec(), settings.toleratesInvalid());
         return settings.alignment(trained.spec().classes())
                 .map(labels -> labels.applyTo(scored))

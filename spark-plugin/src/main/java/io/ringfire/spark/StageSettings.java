@@ -5,9 +5,11 @@ import static io.ringfire.internal.common.BadInputException.require;
 import io.ringfire.internal.cluster.DeviceRequest;
 import io.ringfire.internal.data.FeatureHints;
 import io.ringfire.internal.data.Inputs;
+import io.ringfire.internal.data.TableCodec;
 import io.ringfire.internal.datasets.PixelOrder;
 import io.ringfire.internal.datasets.Resize;
 import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.TableOp;
 import io.ringfire.internal.scoring.FrameScoring;
 import io.ringfire.internal.scoring.FrameScoring.Output;
 import io.ringfire.internal.scoring.LabelAlignment;
@@ -63,7 +65,11 @@ record StageSettings(StageParams<?> stage) {
     }
 
     /** Each input's column. Unless columns are named, several inputs read the columns of their own names. */
-    Map<String, String> columnsOf(List<String> inputs, List<String> needed) {
+    Map<String, String> columnsOf(Graph graph, List<String> needed) {
+        List<String> inputs = graph.inputs();
+        if (TableOp.in(graph).isPresent()) {
+            return Map.of(inputs.get(0), TableCodec.CODES);
+        }
         List<String> named = namedColumns();
         List<String> usual = inputs.size() == 1 ? List.of(stage.getFeaturesCol()) : inputs;
         return Inputs.pair(inputs, needed, named.isEmpty() ? usual : named, "set one for each with setFeaturesCols");
@@ -72,7 +78,7 @@ record StageSettings(StageParams<?> stage) {
     /** How a model reads rows to compute those nodes. */
     FrameScoring.Reading reading(Graph graph, List<String> nodes) {
         return new FrameScoring.Reading(
-                columnsOf(graph.inputs(), graph.inputsOf(nodes)), askedResize(), askedPixelOrder(), toleratesInvalid());
+                columnsOf(graph, graph.inputsOf(nodes)), askedResize(), askedPixelOrder(), toleratesInvalid());
     }
 
     Outputs outputs() {

@@ -15,7 +15,8 @@ import org.apache.arrow.vector.types.pojo.Schema;
 
 /**
  * How rows lie in an Arrow file; the writer and the reader share it. Field 0 is the id and field i + 1 is column i. No
- * value is null, so validity buffers are empty and each field has one buffer of values in each record batch.
+ * value is null, so validity buffers are empty and each field has one buffer of values in each record batch. A sparse column is of Arrow's binary type
+ * instead: the offsets of its rows, and then the rows without the zeros at their ends.
  */
 final class ArrowLayout {
     /** Values have a checksum for each page, so that a small read verifies little more than it asked for. */
@@ -43,6 +44,9 @@ final class ArrowLayout {
             case INT32 -> new ArrowType.Int(32, true);
             case FLOAT32 -> new ArrowType.FloatingPoint(FloatingPointPrecision.SINGLE);
         };
+        if (column.sparseSize() > 0) {
+            return Field.notNullable(column.name(), new ArrowType.Binary());
+        }
         if (column.shape().isEmpty()) {
             return Field.notNullable(column.name(), element);
         }
@@ -68,6 +72,20 @@ final class ArrowLayout {
         return widths[field];
     }
 
+    boolean isSparse(int field) {
+        return fields.get(field).getType() instanceof ArrowType.Binary;
+    }
+
+    /** Where the values of a sparse field start, after its offsets. Arrow aligns each buffer to 8 bytes. */
+    static int offsetBytes(int rows) {
+        return (rows + 2) / 2 * Long.BYTES;
+    }
+
+    /** The most bytes that a field has in a record batch, offsets included. */
+    int capacity(int field, int rows) {
+        return rows * widths[field] + (isSparse(field) ? offsetBytes(rows) : 0);
+    }
+
     String name(int field) {
         return fields.get(field).getName();
     }
@@ -84,17 +102,17 @@ final class ArrowLayout {
         int[] indices = new int[fields()];
         int index = -1;
         for (int field = 0; field < indices.length; field++) {
-            index += nodeLengths(field).length + 1;
+            index += nodeLengths(field).length + (isSparse(field) ? 2 : 1);
             indices[field] = index;
         }
         return indices;
     }
 
-    /** How many pages the first fields of a record batch have. */
+    /** How many checksums the first fields of a record batch have. A sparse field has one for each page that it could fill. */
     int pages(int firstFields, int rows) {
         int pages = 0;
         for (int field = 0; field < firstFields; field++) {
-            pages += (rows * widths[field] + PAGE_BYTES - 1) / PAGE_BYTES;
+            pages += (capacity(field, rows) + PAGE_BYTES - 1) / PAGE_BYTES;
         }
         return pages;
     }

@@ -10,6 +10,7 @@ import java.nio.ByteOrder;
 import java.nio.channels.Channels;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +37,10 @@ final class ArrowOutput implements AutoCloseable {
     private final List<ArrowBlock> blocks = new ArrayList<>();
     private final ByteArrayOutputStream checksums = new ByteArrayOutputStream();
     private final WriteChannel out;
+
+    /** For each sparse field, where each pending row starts, and then where the last ends. */
+    private final Map<Integer, int[]> offsets = new HashMap<>();
+
     private long rows;
     private int pending;
 
@@ -54,7 +59,17 @@ final class ArrowOutput implements AutoCloseable {
         int offset = 0;
         for (int field = 1; field < layout.fields(); field++) {
             int width = layout.width(field);
-            values.get(field).setBytes((long) pending * width, content, offset, width);
+            int[] starts = offsets.get(field);
+            if (starts == null) {
+                values.get(field).setBytes((long) pending * width, content, offset, width);
+            } else {
+                int used = width;
+                while (used > 0 && content[offset + used - 1] == 0) {
+                    used--;
+                }
+                values.get(field).setBytes(starts[pending], content, offset, used);
+                starts[pending + 1] = starts[pending] + used;
+            }
             offset += width;
         }
         rows++;
@@ -65,7 +80,10 @@ final class ArrowOutput implements AutoCloseable {
 
     private void start() throws IOException {
         for (int field = 0; field < layout.fields(); field++) {
-            values.add(allocator.buffer((long) batchRows * layout.width(field)));
+            values.add(allocator.buffer(layout.capacity(field, batchRows)));
+            if (layout.isSparse(field)) {
+                offsets.put(field, new int[batchRows + 1]);
+            }
         }
         out.write(ArrowLayout.MAGIC.getBytes(UTF_8));
         out.align();
@@ -80,11 +98,18 @@ final class ArrowOutput implements AutoCloseable {
                 nodes.add(new ArrowFieldNode((long) pending * length, 0));
                 buffers.add(allocator.getEmpty());
             }
-            int bytes = pending * layout.width(field);
-            ArrowBuf buffer = values.get(field).writerIndex(bytes);
-            buffers.add(buffer);
-            for (int at = 0; at < bytes; at += ArrowLayout.PAGE_BYTES) {
-                int checksum = ArrowLayout.checksum(buffer.nioBuffer(at, Math.min(ArrowLayout.PAGE_BYTES, bytes - at)));
+            ArrowBuf buffer = values.get(field);
+            int[] starts = offsets.get(field);
+            int bytes = starts == null ? pending * layout.width(field) : prependOffsets(buffer, starts);
+            int head = starts == null ? 0 : ArrowLayout.offsetBytes(pending);
+            if (starts != null) {
+                buffers.add(buffer.slice(0, head));
+            }
+            buffers.add(buffer.slice(head, bytes - head));
+            for (int at = 0; at < layout.capacity(field, pending); at += ArrowLayout.PAGE_BYTES) {
+                int checksum = at < bytes
+                        ? ArrowLayout.checksum(buffer.nioBuffer(at, Math.min(ArrowLayout.PAGE_BYTES, bytes - at)))
+                        : 0;
                 checksums.writeBytes(ByteBuffer.allocate(Integer.BYTES)
                         .order(ByteOrder.LITTLE_ENDIAN)
                         .putInt(checksum)
@@ -95,6 +120,16 @@ final class ArrowOutput implements AutoCloseable {
             blocks.add(MessageSerializer.serialize(out, batch));
         }
         pending = 0;
+    }
+
+    /** Lays a sparse field out as it will lie in the file, and returns its bytes. */
+    private int prependOffsets(ArrowBuf buffer, int[] starts) {
+        int head = ArrowLayout.offsetBytes(pending);
+        byte[] whole = new byte[head + starts[pending]];
+        RowLayout.view(whole).asIntBuffer().put(starts, 0, pending + 1);
+        buffer.getBytes(0, whole, head, starts[pending]);
+        buffer.setBytes(0, whole);
+        return whole.length;
     }
 
     /** Ends a file that has rows, and returns the checksum of its footer. */

@@ -11,8 +11,17 @@ import java.util.Locale;
  * @param shape of one row's value, in PyTorch's order; empty for a scalar
  * @param rule how the values were made; like {@code parts}, it is no part of a fingerprint
  * @param parts the names of the columns that it was assembled from, if any
+ * @param sparseSize if above 0, the column holds sparse vectors of that size, as [entries, 2]. Files leave out the zeros that fill
+ *     up a row. Only staged rows have such a column
  */
-public record Column(String name, Role role, ElementType type, List<Integer> shape, ImageRule rule, List<String> parts)
+public record Column(
+        String name,
+        Role role,
+        ElementType type,
+        List<Integer> shape,
+        ImageRule rule,
+        List<String> parts,
+        int sparseSize)
         implements Serializable {
     /** What training does with a column. */
     public enum Role {
@@ -43,6 +52,10 @@ public record Column(String name, Role role, ElementType type, List<Integer> sha
                                 .formatted(name, shape, RowLayout.MAX_WIDTH));
             }
         }
+    }
+
+    public Column(String name, Role role, ElementType type, List<Integer> shape, ImageRule rule, List<String> parts) {
+        this(name, role, type, shape, rule, parts, 0);
     }
 
     public Column(String name, Role role, ElementType type, List<Integer> shape, ImageRule rule) {

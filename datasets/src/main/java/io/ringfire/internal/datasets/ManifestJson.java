@@ -1,6 +1,7 @@
 package io.ringfire.internal.datasets;
 
 import static io.ringfire.internal.common.BadInputException.require;
+import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -42,15 +43,30 @@ final class ManifestJson {
             List<Integer> shape,
             Encoding encoding,
             @MayBeAbsent @Nullable ImageRule origin,
-            @MayBeAbsent(otherwise = "[]") List<String> assembledFrom) {
+            @MayBeAbsent(otherwise = "[]") List<String> assembledFrom,
+            @MayBeAbsent @Nullable Integer sparseSize) {
         static StoredColumn of(Column column) {
             ImageRule origin = column.rule().equals(ImageRule.AS_IS) ? null : column.rule();
             return new StoredColumn(
-                    column.name(), column.role(), column.type(), column.shape(), Encoding.RAW, origin, column.parts());
+                    column.name(),
+                    column.role(),
+                    column.type(),
+                    column.shape(),
+                    Encoding.RAW,
+                    origin,
+                    column.parts(),
+                    column.sparseSize() == 0 ? null : column.sparseSize());
         }
 
         Column toColumn() {
-            return new Column(name, role, type, shape, origin == null ? ImageRule.AS_IS : origin, assembledFrom);
+            return new Column(
+                    name,
+                    role,
+                    type,
+                    shape,
+                    origin == null ? ImageRule.AS_IS : origin,
+                    assembledFrom,
+                    requireNonNullElse(sparseSize, 0));
         }
     }
 

@@ -48,8 +48,11 @@ final class PartitionFile {
     private final int batchRows;
     private final IntBuffer checksums;
 
-    /** For each record batch that has been touched, where each field's values start in the file. */
-    private final long[][] starts;
+    /** Where a field of a record batch lies in the file. */
+    private record Extent(long start, int bytes) {}
+
+    /** For each record batch that has been touched, each field's. */
+    private final Extent[][] extents;
 
     PartitionFile(FileSystem fs, OpenFiles streams, Path folder, ArrowLayout layout, Partition partition) {
         this.streams = streams;
@@ -81,7 +84,7 @@ final class PartitionFile {
         }
         blocks = footer.getRecordBatches();
         checkBatches();
-        starts = new long[blocks.size()][];
+        extents = new Extent[blocks.size()][];
     }
 
     static void checkSize(Path path, @Nullable FileStatus status, Partition partition) {
@@ -130,9 +133,12 @@ final class PartitionFile {
     private void checkBatches() {
         long rowBytes =
                 IntStream.range(0, layout.fields()).mapToLong(layout::width).sum();
+        long leastRowBytes = IntStream.range(0, layout.fields())
+                .mapToLong(field -> layout.isSparse(field) ? Integer.BYTES : layout.width(field))
+                .sum();
         boolean sound = batchRows > 0
                 && batchRows * rowBytes <= 2L * RowLayout.MAX_WIDTH
-                && partition.rows() <= partition.bytes() / rowBytes
+                && partition.rows() <= partition.bytes() / leastRowBytes
                 && blocks.size() == (partition.rows() + batchRows - 1) / batchRows
                 && checksums.limit()
                         == (blocks.size() - 1L) * layout.pages(layout.fields(), batchRows)
@@ -166,19 +172,40 @@ final class PartitionFile {
             int batch = (int) (row / batchRows);
             int from = (int) (row % batchRows);
             int rows = (int) Math.min(end - row, rowsOf(batch) - from);
-            readPages(batch, field, from * width, (from + rows) * width, target);
+            if (layout.isSparse(field)) {
+                readSparse(batch, field, from, rows, target);
+            } else {
+                readPages(batch, field, from * width, (from + rows) * width, target);
+            }
             row += rows;
+        }
+    }
+
+    private void readSparse(int batch, int field, int from, int rows, ByteBuffer target) {
+        ByteBuffer offsetBytes = littleEndian(new byte[(rows + 1) * Integer.BYTES]);
+        readPages(batch, field, from * Integer.BYTES, (from + rows + 1) * Integer.BYTES, offsetBytes);
+        IntBuffer offsets = offsetBytes.flip().asIntBuffer();
+        int head = ArrowLayout.offsetBytes(rowsOf(batch));
+        ByteBuffer values = ByteBuffer.allocate(offsets.get(rows) - offsets.get(0));
+        readPages(batch, field, head + offsets.get(0), head + offsets.get(rows), values);
+        if (values.hasRemaining()) {
+            throw alteredHeader(batch, null);
+        }
+        byte[] zeros = new byte[layout.width(field)];
+        for (int row = 0; row < rows; row++) {
+            int used = offsets.get(row + 1) - offsets.get(row);
+            target.put(values.array(), offsets.get(row) - offsets.get(0), used).put(zeros, used, zeros.length - used);
         }
     }
 
     private void readPages(int batch, int field, int from, int to, ByteBuffer target) {
         int page = ArrowLayout.PAGE_BYTES;
-        long start = starts(batch)[field];
+        Extent extent = extents(batch)[field];
         int firstChecksum = batch * layout.pages(layout.fields(), batchRows) + layout.pages(field, rowsOf(batch));
-        int end = Math.min((to + page - 1) / page * page, rowsOf(batch) * layout.width(field));
+        int end = Math.min((to + page - 1) / page * page, extent.bytes());
         for (int at = from / page * page; at < end; at += READ_BYTES) {
             int length = Math.min(READ_BYTES, end - at);
-            byte[] pages = bytes(start + at, length);
+            byte[] pages = bytes(extent.start() + at, length);
             for (int i = 0; i < length; i += page) {
                 int checksum = ArrowLayout.checksum(ByteBuffer.wrap(pages, i, Math.min(page, length - i)));
                 if (checksum != checksums.get(firstChecksum + (at + i) / page)) {
@@ -194,21 +221,21 @@ final class PartitionFile {
         }
     }
 
-    private synchronized long[] starts(int batch) {
-        if (starts[batch] == null) {
+    private synchronized Extent[] extents(int batch) {
+        if (extents[batch] == null) {
             byte[] header =
                     bytes(blocks.get(batch).getOffset(), blocks.get(batch).getMetadataLength());
             try {
-                starts[batch] = parseStarts(batch, header);
+                extents[batch] = parseExtents(batch, header);
             } catch (IndexOutOfBoundsException e) {
                 throw alteredHeader(batch, e);
             }
         }
-        return starts[batch];
+        return extents[batch];
     }
 
     /** No checksum covers a header, but values that are read from a wrong place fail theirs. */
-    private long[] parseStarts(int batch, byte[] header) {
+    private Extent[] parseExtents(int batch, byte[] header) {
         // The message follows a continuation marker and its length.
         Message message = Message.getRootAsMessage(littleEndian(header).position(2 * Integer.BYTES));
         int[] indices = layout.valueBuffers();
@@ -219,15 +246,17 @@ final class PartitionFile {
             throw alteredHeader(batch, null);
         }
         long body = blocks.get(batch).getOffset() + header.length;
-        long[] found = new long[indices.length];
+        Extent[] found = new Extent[indices.length];
         for (int field = 0; field < found.length; field++) {
             Buffer buffer = records.buffers(indices[field]);
-            if (buffer.length() != records.length() * layout.width(field)
-                    || buffer.offset() < 0
+            int head = layout.isSparse(field) ? ArrowLayout.offsetBytes(rowsOf(batch)) : 0;
+            long most = records.length() * layout.width(field);
+            if ((layout.isSparse(field) ? buffer.length() < 0 || buffer.length() > most : buffer.length() != most)
+                    || buffer.offset() < head
                     || buffer.offset() > partition.bytes() - body - buffer.length()) {
                 throw alteredHeader(batch, null);
             }
-            found[field] = body + buffer.offset();
+            found[field] = new Extent(body + buffer.offset() - head, head + (int) buffer.length());
         }
         return found;
     }

@@ -15,6 +15,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -69,7 +70,45 @@ class DamagedFolderTest {
     /** Some bytes, such as padding, are never read. A change to any other must be reported. */
     @Test
     void noAlteredByteYieldsWrongRows() throws IOException {
-        RingfireFolder opened = open();
+        assertThat(refusalsOfAlteredBytes(open(), rows)).isGreaterThan(rows.size() * (MIXED.width() + Long.BYTES));
+    }
+
+    private static List<PackedRow> sparseRows(RowLayout layout, int count) {
+        Random random = new Random(1);
+        return Samples.sorted(IntStream.range(0, count)
+                .mapToObj(id -> {
+                    byte[] used = new byte[id == 1 ? layout.width() : id % 3 * random.nextInt(layout.width() / 8)];
+                    random.nextBytes(used);
+                    return new PackedRow(id, Arrays.copyOf(used, layout.width()));
+                })
+                .toList());
+    }
+
+    private static RowLayout sparse(int entries) {
+        return RowLayout.of(new Column(
+                "features",
+                Column.Role.FEATURE,
+                ElementType.FLOAT32,
+                List.of(entries, 2),
+                ImageRule.AS_IS,
+                List.of(),
+                1 << 18));
+    }
+
+    @Test
+    void sparseRowsAreStoredWithoutTheirPaddingAndNoAlteredByteYieldsWrongOnes(@TempDir Path other) throws IOException {
+        List<PackedRow> many = sparseRows(sparse(500), 300);
+        assertThat(Samples.readAll(Samples.write(Samples.hadoop(other), sparse(500), many, 1, 1 << 19), Split.TRAIN))
+                .isEqualTo(many);
+        assertThat(Files.size(other.resolve(FILE))).isLessThan(300 * 4000 / 10);
+
+        folder = Files.createDirectory(other.resolve("few"));
+        List<PackedRow> few = sparseRows(sparse(8), 7);
+        assertThat(refusalsOfAlteredBytes(Samples.write(Samples.hadoop(folder), sparse(8), few, 1, 300), few))
+                .isGreaterThan(100);
+    }
+
+    private int refusalsOfAlteredBytes(RingfireFolder opened, List<PackedRow> rows) throws IOException {
         byte[] bytes = Files.readAllBytes(folder.resolve(FILE));
         Random random = new Random(1);
         int refused = 0;
@@ -87,7 +126,7 @@ class DamagedFolderTest {
                 file.write(ByteBuffer.wrap(bytes, at, 1), at);
             }
         }
-        assertThat(refused).isGreaterThan(rows.size() * (MIXED.width() + Long.BYTES));
+        return refused;
     }
 
     @Test

@@ -15,6 +15,7 @@ import io.ringfire.internal.planner.layout.StateLayout;
 import io.ringfire.internal.planner.layout.StepSpec;
 import io.ringfire.internal.planner.layout.StoredRows;
 import io.ringfire.internal.testing.Experiment;
+import io.ringfire.internal.testing.GeneralCases;
 import io.ringfire.internal.train.run.TrainingSpec;
 import io.ringfire.nn.Network;
 import io.ringfire.nn.Networks;
@@ -39,6 +40,7 @@ final class Zoo {
             // One layer of each transformer has all its kinds of step.
             case "minilm" -> Experiment.graph(Networks.bert(300, 384, 1, 12, 0.1), 10, 16);
             case "bert-base" -> Experiment.graph(Networks.bert(300, 768, 1, 12, 0.1), 10, 16);
+            case "table" -> GeneralCases.table(Networks.table());
             case "vit-base" -> Experiment.graph(Networks.vit(32, 16, 768, 1, 12), 10);
             default -> Experiment.graph(Networks.named(name), 10, 3, 32, 32);
         };
@@ -56,6 +58,7 @@ final class Zoo {
             case "speednet" -> training(graph(name), Recipe.fast().optimizer(), 2000, precision);
             case "unet" -> training(Experiment.graph(network, 2, 3, 128, 128), 32, precision);
             case "minilm", "bert-base", "vit-base" -> training(Experiment.graph(network, 10, 128), 32, precision);
+            case "table" -> training(graph(name), 256, precision);
             case "mlp" -> training(Experiment.graph(network, 10, 784), 512, precision);
             default -> training(graph(name), 512, precision);
         };

@@ -16,7 +16,7 @@ public record AttentionOp(int heads, boolean causal, double dropout) implements 
     private static final int PITCH = 1 << 12;
 
     /** Stands for minus infinity, without making a NaN of a row that has nothing else. Every type holds it exactly. */
-    private static final double HIDDEN = -0x1p100;
+    public static final double HIDDEN = -0x1p100;
 
     public AttentionOp {
         require(heads >= 1, "attention needs 1 or more heads, not %d", heads);

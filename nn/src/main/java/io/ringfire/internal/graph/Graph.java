@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
  * constructor checks all shapes that are already known.
  */
 public final class Graph implements Serializable {
+    /** The name of the output, [members, values], of a network that is an ensemble. Its first output is their mean. */
+    public static final String MEMBERS = "members";
+
     private final Map<String, Node> nodes = new LinkedHashMap<>();
     private final Map<String, String> outputs;
     private final List<String> cuts;
@@ -142,6 +145,24 @@ public final class Graph implements Serializable {
         return requireNonNull(nodes.get(input)).op() instanceof InputOp op && op.ids();
     }
 
+    /** The size of the first axis of the inputs that hold ids; 0 if there are none, or if they differ. */
+    public int length() {
+        List<Integer> lengths = inputs().stream()
+                .filter(this::holdsIds)
+                .map(input -> shape(input).size(0))
+                .distinct()
+                .toList();
+        return lengths.size() == 1 ? lengths.get(0) : 0;
+    }
+
+    /** The same network for rows of ids of another length. Throws if a layer cannot take those. */
+    public Graph withLength(int length) {
+        return replacing(node -> holdsIds(node.name())
+                        ? node.with(new InputOp(shape(node.name()).with(0, length), true))
+                        : node)
+                .withLossInputs(alsoTrained);
+    }
+
     /** Whether a node has a weight that follows its gradient. */
     public boolean learns(Node node) {
         return !node.frozen()
@@ -256,6 +277,9 @@ public final class Graph implements Serializable {
     public Graph complete(Map<String, Shape> data, int classes) {
         inputs().forEach(input ->
                 require(data.containsKey(input), "the data has no column for the network's input '%s'", input));
+        require(
+                TableOp.in(this).stream().allMatch(TableOp::isComplete),
+                "a table's network takes its fields from the columns of a table, so it needs data to train on, or a trained model");
         return withInputs(data).withClasses(classes);
     }
 

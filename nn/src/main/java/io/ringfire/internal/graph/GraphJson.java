@@ -58,6 +58,8 @@ public final class GraphJson {
             Map.entry("take", TakeOp.class),
             Map.entry("conv_transpose2d", TransposedConvolutionOp.class),
             Map.entry("lstm", LstmOp.class),
+            Map.entry("table", TableOp.class),
+            Map.entry("sparse_linear", SparseLinearOp.class),
             Map.entry("class_shares", ClassSharesOp.class),
             Map.entry("pixel_classes", PixelClassesOp.class),
             Map.entry("embedding", EmbeddingOp.class),

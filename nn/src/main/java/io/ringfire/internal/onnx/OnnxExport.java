@@ -2,12 +2,14 @@ package io.ringfire.internal.onnx;
 
 import static java.util.Objects.requireNonNull;
 
+import ai.onnx.proto.OnnxMl.TensorProto;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.InputOp;
 import io.ringfire.internal.graph.Node;
 import io.ringfire.internal.graph.PrimitiveGraph;
 import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.graph.Shape;
+import io.ringfire.internal.graph.TableOp;
 import io.ringfire.internal.graph.Term;
 import io.ringfire.internal.graph.TestTimeAugmentation;
 import io.ringfire.internal.weights.TrainedNetwork;
@@ -17,6 +19,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -79,9 +82,11 @@ public final class OnnxExport {
         Graph graph = trained.graph();
         OnnxGraph onnx = new OnnxGraph();
         List<Node> nodes = graph.upTo(graph.outputs().values());
-        nodes.stream()
-                .filter(node -> node.op() instanceof InputOp)
-                .forEach(node -> onnx.input(node.name(), graph.shape(node.name())));
+        Optional<TableInputs> table = TableOp.in(graph).map(layer -> new TableInputs(onnx, layer.fields()));
+        if (table.isEmpty()) {
+            graph.inputsOf(graph.outputs().values())
+                    .forEach(input -> onnx.input(input, graph.shape(input), TensorProto.DataType.FLOAT));
+        }
         Map<String, Head> firsts = new LinkedHashMap<>();
         for (Head head : heads) {
             firsts.put(onnx.output(head.name(), head.shape()), head);
@@ -94,7 +99,13 @@ public final class OnnxExport {
 
         Map<String, String> stored = new HashMap<>();
         Map<String, String> values = translate(
-                trained, nodes, onnx, stored, input -> standardise(new LayerScope(onnx, input), trained, input));
+                trained,
+                nodes,
+                onnx,
+                stored,
+                input -> table.isPresent()
+                        ? table.get().codes(new LayerScope(onnx, input))
+                        : standardise(new LayerScope(onnx, input), trained, input));
         String first = average(trained, onnx, stored, values);
         firsts.forEach((name, head) -> onnx.define(name, head.function().apply(new LayerScope(onnx, name), first)));
         others.forEach((name, node) -> onnx.define(name, requireNonNull(values.get(node))));

@@ -1,5 +1,6 @@
 package io.ringfire.internal.onnx;
 
+import ai.onnx.proto.OnnxMl.TensorProto;
 import io.ringfire.internal.graph.Fn;
 import java.util.List;
 import java.util.Locale;
@@ -8,8 +9,6 @@ import java.util.function.UnaryOperator;
 
 /** Translates each {@link Fn} to ONNX operators on floats. */
 final class OnnxFunctions {
-    private static final int FLOAT = 1;
-    private static final int BOOL = 9;
 
     private OnnxFunctions() {}
 
@@ -22,8 +21,10 @@ final class OnnxFunctions {
             case MULTIPLY -> plain.apply("Mul");
             case DIVIDE -> plain.apply("Div");
             case MAX, MIN, SQRT, SIGMOID, TANH, EXP, LOG, SOFTPLUS, ERF, SIN, COS, POW -> plain.apply(capitalised(fn));
-            case LESS, EQUAL -> cast(scope, plain.apply(capitalised(fn)), FLOAT);
-            case SELECT -> scope.apply("Where", cast(scope, x, BOOL), arguments.get(1), arguments.get(2));
+            case LESS, EQUAL -> cast(scope, plain.apply(capitalised(fn)), TensorProto.DataType.FLOAT_VALUE);
+            case SELECT ->
+                scope.apply(
+                        "Where", cast(scope, x, TensorProto.DataType.BOOL_VALUE), arguments.get(1), arguments.get(2));
             case IS_FINITE -> apply(scope, Fn.EQUAL, List.of(scope.apply("Sub", x, x), scope.number(0)));
             case RSQRT -> scope.apply("Reciprocal", plain.apply("Sqrt"));
             case GELU -> {

@@ -2,10 +2,24 @@ package io.ringfire.internal.onnx;
 
 import static java.util.Objects.requireNonNullElse;
 
+import ai.onnx.proto.OnnxMl.AttributeProto;
+import ai.onnx.proto.OnnxMl.AttributeProto.AttributeType;
+import ai.onnx.proto.OnnxMl.GraphProto;
+import ai.onnx.proto.OnnxMl.ModelProto;
+import ai.onnx.proto.OnnxMl.NodeProto;
+import ai.onnx.proto.OnnxMl.TensorProto;
+import ai.onnx.proto.OnnxMl.TensorShapeProto;
+import ai.onnx.proto.OnnxMl.TypeProto;
+import ai.onnx.proto.OnnxMl.ValueInfoProto;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.CodedOutputStream;
+import com.google.protobuf.UnsafeByteOperations;
+import com.google.protobuf.WireFormat;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.DataType;
-import io.ringfire.internal.common.Protobuf;
 import io.ringfire.internal.graph.Shape;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -15,64 +29,45 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 
-/**
- * An fp32 ONNX graph under construction. Each method that adds a value gives it a unique name, and returns that name.
- */
+/** An fp32 ONNX graph under construction. Each method that adds a value gives it a unique name, and returns that name. */
 public final class OnnxGraph {
     private static final int IR_VERSION = 8;
     private static final int OPSET = 17;
-    private static final String BATCH = "batch";
+    private static final String ML_DOMAIN = "ai.onnx.ml";
+    private static final int ML_OPSET = 2;
 
-    // The numbers of onnx.proto's fields and enums.
-    private static final int MODEL_IR_VERSION = 1;
-    private static final int MODEL_PRODUCER = 2;
-    private static final int MODEL_PRODUCER_VERSION = 3;
-    private static final int MODEL_GRAPH = 7;
-    private static final int MODEL_OPSET = 8;
-    private static final int MODEL_METADATA = 14;
-    private static final int OPSET_VERSION = 2;
-    private static final int ENTRY_KEY = 1;
-    private static final int ENTRY_VALUE = 2;
-    private static final int GRAPH_NODE = 1;
-    private static final int GRAPH_NAME = 2;
-    private static final int GRAPH_INITIALIZER = 5;
-    private static final int GRAPH_INPUT = 11;
-    private static final int GRAPH_OUTPUT = 12;
-    private static final int NODE_INPUT = 1;
-    private static final int NODE_OUTPUT = 2;
-    private static final int NODE_NAME = 3;
-    private static final int NODE_TYPE = 4;
-    private static final int NODE_ATTRIBUTE = 5;
-    private static final int ATTRIBUTE_NAME = 1;
-    private static final int ATTRIBUTE_FLOAT = 2;
-    private static final int ATTRIBUTE_INT = 3;
-    private static final int ATTRIBUTE_INTS = 8;
-    private static final int ATTRIBUTE_KIND = 20;
-    private static final int KIND_FLOAT = 1;
-    private static final int KIND_INT = 2;
-    private static final int KIND_INTS = 7;
-    private static final int TENSOR_SIZE = 1;
-    private static final int TENSOR_TYPE = 2;
-    private static final int TENSOR_NAME = 8;
-    private static final int TENSOR_BYTES = 9;
-    private static final int TYPE_FLOAT = 1;
-    private static final int TYPE_INT64 = 7;
-    private static final int PORT_NAME = 1;
-    private static final int PORT_TYPE = 2;
-    private static final int TYPE_TENSOR = 1;
-    private static final int TYPE_ELEMENT = 1;
-    private static final int TYPE_SHAPE = 2;
-    private static final int SHAPE_AXIS = 1;
-    private static final int AXIS_SIZE = 1;
-    private static final int AXIS_NAME = 2;
+    /** An input or an output. Its shape is a row's, which follows the batch axis, and its type has NumPy's name. */
+    public record Port(String name, Shape shape, String type) {}
 
-    /** An input or an output. Its shape is a row's, which follows the batch axis. */
-    public record Port(String name, Shape shape) {}
+    private record Constant(String name, DataType type, Shape shape, Supplier<double[]> values) {
+        TensorProto.Builder withoutValues() {
+            return TensorProto.newBuilder()
+                    .setName(name)
+                    .addAllDims(shape.sizes().stream().map(Long::valueOf).toList())
+                    .setDataType(
+                            type == DataType.F32
+                                    ? TensorProto.DataType.FLOAT_VALUE
+                                    : type == DataType.F64
+                                            ? TensorProto.DataType.DOUBLE_VALUE
+                                            : TensorProto.DataType.INT64_VALUE);
+        }
 
-    private final Protobuf graph = new Protobuf().string(GRAPH_NAME, "ringfire");
+        long bytes() {
+            return withoutValues().build().getSerializedSize()
+                    + framed(TensorProto.RAW_DATA_FIELD_NUMBER, (long) shape.elements() * type.bytes());
+        }
+
+        TensorProto toProto() {
+            return withoutValues()
+                    .setRawData(UnsafeByteOperations.unsafeWrap(
+                            type.encode(values.get()).array()))
+                    .build();
+        }
+    }
+
+    private final GraphProto.Builder graph = GraphProto.newBuilder().setName("ringfire");
+    private final List<Constant> constants = new ArrayList<>();
     private final Set<String> names = new HashSet<>();
-    private final List<Port> inputs = new ArrayList<>();
-    private final List<Port> outputs = new ArrayList<>();
 
     /** That name, or if it is taken the first free one of name_2, name_3 and so on. */
     String claim(String wanted) {
@@ -83,29 +78,32 @@ public final class OnnxGraph {
         return name;
     }
 
-    String input(String wanted, Shape shape) {
-        return port(GRAPH_INPUT, inputs, wanted, shape);
+    String input(String wanted, Shape shape, TensorProto.DataType type) {
+        ValueInfoProto input = value(wanted, shape, type);
+        graph.addInput(input);
+        return input.getName();
     }
 
     /** An output for {@link #define} to give its value. */
     String output(String wanted, Shape shape) {
-        return port(GRAPH_OUTPUT, outputs, wanted, shape);
+        ValueInfoProto output = value(wanted, shape, TensorProto.DataType.FLOAT);
+        graph.addOutput(output);
+        return output.getName();
     }
 
     void define(String output, String value) {
         node("Identity", List.of(value), List.of(output), Map.of());
     }
 
-    private String port(int field, List<Port> ports, String wanted, Shape shape) {
-        String name = claim(wanted);
-        ports.add(new Port(name, shape));
-        Protobuf axes = new Protobuf().message(SHAPE_AXIS, new Protobuf().string(AXIS_NAME, BATCH));
-        shape.sizes().forEach(size -> axes.message(SHAPE_AXIS, new Protobuf().integer(AXIS_SIZE, size)));
-        Protobuf tensor = new Protobuf().integer(TYPE_ELEMENT, TYPE_FLOAT).message(TYPE_SHAPE, axes);
-        graph.message(
-                field,
-                new Protobuf().string(PORT_NAME, name).message(PORT_TYPE, new Protobuf().message(TYPE_TENSOR, tensor)));
-        return name;
+    private ValueInfoProto value(String wanted, Shape shape, TensorProto.DataType type) {
+        ValueInfoProto.Builder value = ValueInfoProto.newBuilder().setName(claim(wanted));
+        TensorShapeProto.Builder axes = value.getTypeBuilder()
+                .getTensorTypeBuilder()
+                .setElemType(type.getNumber())
+                .getShapeBuilder();
+        axes.addDimBuilder().setDimParam("batch");
+        shape.sizes().forEach(size -> axes.addDimBuilder().setDimValue(size));
+        return value.build();
     }
 
     /** The values are asked for as the file is written. */
@@ -121,69 +119,110 @@ public final class OnnxGraph {
                 () -> Arrays.stream(values).asDoubleStream().toArray());
     }
 
+    String doubles(String wanted, double... values) {
+        return constant(wanted, DataType.F64, Shape.of(values.length), () -> values);
+    }
+
     private String constant(String wanted, DataType type, Shape shape, Supplier<double[]> values) {
         String name = claim(wanted);
-        Protobuf tensor = new Protobuf();
-        shape.sizes().forEach(size -> tensor.integer(TENSOR_SIZE, size));
-        tensor.integer(TENSOR_TYPE, type == DataType.F32 ? TYPE_FLOAT : TYPE_INT64)
-                .string(TENSOR_NAME, name)
-                .bytes(
-                        TENSOR_BYTES,
-                        (long) shape.elements() * type.bytes(),
-                        () -> type.encode(values.get()).array());
-        graph.message(GRAPH_INITIALIZER, tensor);
+        constants.add(new Constant(name, type, shape, values));
         return name;
     }
 
     /**
      * @param results names from {@link #claim}, or empty for a result that is not wanted
-     * @param attributes each an Integer, a Double or a list of Integers
+     * @param attributes each an Integer or a Double, or a list of Integers or Strings
      */
     void node(String type, List<String> arguments, List<String> results, Map<String, ?> attributes) {
-        Protobuf node = new Protobuf();
-        arguments.forEach(name -> node.string(NODE_INPUT, name));
-        results.forEach(name -> node.string(NODE_OUTPUT, name));
-        node.string(NODE_NAME, results.get(results.size() - 1)).string(NODE_TYPE, type);
-        new TreeMap<>(attributes).forEach((name, value) -> node.message(NODE_ATTRIBUTE, attribute(name, value)));
-        graph.message(GRAPH_NODE, node);
+        NodeProto.Builder node = graph.addNodeBuilder()
+                .addAllInput(arguments)
+                .addAllOutput(results)
+                .setName(results.get(results.size() - 1))
+                .setOpType(type);
+        if (type.equals("LabelEncoder")) {
+            node.setDomain(ML_DOMAIN);
+        }
+        new TreeMap<>(attributes)
+                .forEach((name, value) -> set(node.addAttributeBuilder().setName(name), value));
     }
 
-    private static Protobuf attribute(String name, Object value) {
-        Protobuf attribute = new Protobuf().string(ATTRIBUTE_NAME, name);
+    private static void set(AttributeProto.Builder attribute, Object value) {
         if (value instanceof List<?> list) {
-            list.forEach(each -> attribute.integer(ATTRIBUTE_INTS, (Integer) each));
-            return attribute.integer(ATTRIBUTE_KIND, KIND_INTS);
+            for (Object each : list) {
+                if (each instanceof String text) {
+                    attribute.addStrings(ByteString.copyFromUtf8(text));
+                } else {
+                    attribute.addInts((Integer) each);
+                }
+            }
+            attribute.setType(attribute.getStringsCount() > 0 ? AttributeType.STRINGS : AttributeType.INTS);
+        } else if (value instanceof Double number) {
+            attribute.setType(AttributeType.FLOAT).setF(number.floatValue());
+        } else {
+            attribute.setType(AttributeType.INT).setI((Integer) value);
         }
-        return value instanceof Double number
-                ? attribute.float32(ATTRIBUTE_FLOAT, number).integer(ATTRIBUTE_KIND, KIND_FLOAT)
-                : attribute.integer(ATTRIBUTE_INT, (Integer) value).integer(ATTRIBUTE_KIND, KIND_INT);
     }
 
     public List<Port> inputs() {
-        return List.copyOf(inputs);
+        return graph.getInputList().stream().map(OnnxGraph::port).toList();
     }
 
     public List<Port> outputs() {
-        return List.copyOf(outputs);
+        return graph.getOutputList().stream().map(OnnxGraph::port).toList();
     }
 
-    /** The contents of an .onnx file. Equal graphs give equal bytes. */
-    public Protobuf toModel(Map<String, String> metadata) {
-        Protobuf model = new Protobuf()
-                .integer(MODEL_IR_VERSION, IR_VERSION)
-                .string(MODEL_PRODUCER, "Ringfire")
-                .string(
-                        MODEL_PRODUCER_VERSION,
-                        requireNonNullElse(OnnxGraph.class.getPackage().getImplementationVersion(), ""))
-                .message(MODEL_GRAPH, graph)
-                .message(MODEL_OPSET, new Protobuf().integer(OPSET_VERSION, OPSET));
+    private static Port port(ValueInfoProto value) {
+        TypeProto.Tensor tensor = value.getType().getTensorType();
+        return new Port(
+                value.getName(),
+                new Shape(tensor.getShape().getDimList().stream()
+                        .skip(1)
+                        .map(axis -> (int) axis.getDimValue())
+                        .toList()),
+                switch (tensor.getElemType()) {
+                    case TensorProto.DataType.STRING_VALUE -> "str";
+                    case TensorProto.DataType.DOUBLE_VALUE -> "float64";
+                    default -> "float32";
+                });
+    }
+
+    /** Writes an .onnx file, and returns its size. Equal graphs give equal bytes. */
+    public long write(Map<String, String> metadata, OutputStream out) throws IOException {
+        ModelProto.Builder builder = ModelProto.newBuilder()
+                .setIrVersion(IR_VERSION)
+                .setProducerName("Ringfire")
+                .setProducerVersion(
+                        requireNonNullElse(OnnxGraph.class.getPackage().getImplementationVersion(), ""));
+        builder.addOpsetImportBuilder().setVersion(OPSET);
+        if (graph.getNodeList().stream().anyMatch(NodeProto::hasDomain)) {
+            builder.addOpsetImportBuilder().setDomain(ML_DOMAIN).setVersion(ML_OPSET);
+        }
         new TreeMap<>(metadata)
-                .forEach((key, value) -> model.message(
-                        MODEL_METADATA, new Protobuf().string(ENTRY_KEY, key).string(ENTRY_VALUE, value)));
+                .forEach((key, value) ->
+                        builder.addMetadataPropsBuilder().setKey(key).setValue(value));
+        ModelProto model = builder.build();
+        GraphProto nodes = graph.build();
+        long graphBytes = nodes.getSerializedSize()
+                + constants.stream()
+                        .mapToLong(each -> framed(GraphProto.INITIALIZER_FIELD_NUMBER, each.bytes()))
+                        .sum();
+        long size = model.getSerializedSize() + framed(ModelProto.GRAPH_FIELD_NUMBER, graphBytes);
         BadInputException.require(
-                model.size() <= Integer.MAX_VALUE,
-                "the model takes %,d bytes, but an ONNX file holds at most 2 GiB",
-                model.size());
-        return model;
+                size <= Integer.MAX_VALUE, "the model takes %,d bytes, but an ONNX file holds at most 2 GiB", size);
+        // The graph's field is framed here, so that only one tensor is in memory at a time.
+        CodedOutputStream coded = CodedOutputStream.newInstance(out);
+        model.writeTo(coded);
+        coded.writeTag(ModelProto.GRAPH_FIELD_NUMBER, WireFormat.WIRETYPE_LENGTH_DELIMITED);
+        coded.writeUInt64NoTag(graphBytes);
+        nodes.writeTo(coded);
+        for (Constant constant : constants) {
+            coded.writeMessage(GraphProto.INITIALIZER_FIELD_NUMBER, constant.toProto());
+        }
+        coded.flush();
+        return size;
+    }
+
+    private static long framed(int field, long bytes) {
+        return CodedOutputStream.computeUInt64Size(field, bytes) + bytes;
     }
 }

@@ -2,6 +2,7 @@ package io.ringfire.internal.onnx;
 
 import static java.util.Objects.requireNonNull;
 
+import ai.onnx.proto.OnnxMl.TensorProto;
 import io.ringfire.internal.graph.BatchNormOp;
 import io.ringfire.internal.graph.ConcatenateOp;
 import io.ringfire.internal.graph.ConstantOp;
@@ -44,7 +45,6 @@ import java.util.stream.Stream;
  * there. A value that is the same for all rows has a batch axis of size 1.
  */
 final class OnnxRules {
-    private static final int INT64 = 7;
 
     private static final Map<Class<? extends Op>, Function<NodeContext, String>> TABLE = Map.ofEntries(
             rule(
@@ -88,7 +88,9 @@ final class OnnxRules {
                                                     context.input(),
                                                     context.scope().integers(0)),
                                     OnnxFunctions.cast(
-                                            context.scope(), context.inputs().get(1), INT64))),
+                                            context.scope(),
+                                            context.inputs().get(1),
+                                            TensorProto.DataType.INT64_VALUE))),
             rule(
                     ConvolutionOp.class,
                     (context, op) -> convolution(context, "Conv", op.groups(), op.height(), op.width())),

@@ -1,6 +1,7 @@
 package io.ringfire.internal.planner;
 
 import io.ringfire.internal.graph.Stage;
+import io.ringfire.internal.graph.Stages;
 import io.ringfire.internal.graph.TestTimeAugmentation;
 import io.ringfire.internal.plan.Buffer;
 import io.ringfire.internal.plan.Domain;
@@ -46,6 +47,16 @@ public record Planner(StateLayout state, Placement placement, PlanOptions option
 
     public Planner(StateLayout state, Placement placement) {
         this(state, placement, PlanOptions.DEFAULT);
+    }
+
+    /** For rows of ids of another length, with the same state. */
+    public Planner withLength(int length) {
+        Stage stage = state.stage();
+        return new Planner(
+                state.of(
+                        new Stages(state.graph().withLength(length), stage.all().cuts()).get(stage.index())),
+                placement,
+                options);
     }
 
     /** Gathers a batch, computes the loss and gradients, sums them over the ranks, updates, and writes a {@link StepReport}. */

@@ -6,6 +6,7 @@ import io.ringfire.internal.graph.Stage;
 import io.ringfire.internal.graph.TestTimeAugmentation;
 import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Precision;
+import io.ringfire.internal.planner.Padding;
 import io.ringfire.internal.planner.Planner;
 import io.ringfire.internal.planner.layout.Placement;
 import io.ringfire.internal.train.data.Batches;
@@ -66,7 +67,10 @@ record DataPlacement(Shard training, Plan plan, Optional<Plan> statistics, List<
                                 .map(spec::viewsAfter)
                                 .distinct()
                                 .count();
-        long spare = available - bare.bytes() - programs * workspace;
+        int lengths = 1
+                + Padding.shorterLengths(spec.graph(), spec.graph().lossInputs())
+                        .size();
+        long spare = available - bare.bytes() - programs * lengths * workspace;
         boolean fits =
                 rowBytes <= Math.min(data.memoryCap(), (long) (SPARE_SHARE * spare)) && ownRows <= Integer.MAX_VALUE;
 

@@ -2,11 +2,11 @@ package io.ringfire.internal.train;
 
 import static java.util.Objects.requireNonNull;
 
-import io.ringfire.internal.backend.Program;
 import io.ringfire.internal.backend.Workspace;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.TestTimeAugmentation;
 import io.ringfire.internal.plan.Plan;
+import io.ringfire.internal.planner.Planner;
 import io.ringfire.internal.planner.layout.HeldOutMetric;
 import io.ringfire.internal.planner.layout.Placement;
 import io.ringfire.internal.planner.layout.StepInputs;
@@ -67,9 +67,22 @@ record Evaluation(
         }
     }
 
+    Map<TestTimeAugmentation, ProgramsByLength> compile(Planner planner, Workspace workspace) {
+        Map<TestTimeAugmentation, ProgramsByLength> programs = new HashMap<>();
+        plans.forEach((views, plan) -> programs.put(
+                views,
+                new ProgramsByLength(
+                        planner,
+                        spec.graph().lossInputs(),
+                        each -> each.evaluate(shard.stored(), spec.objective(), views, spec.heldOutMetrics()),
+                        plan,
+                        workspace)));
+        return programs;
+    }
+
     EpochResult.Score run(
             TestTimeAugmentation views,
-            Map<TestTimeAugmentation, Program> programs,
+            Map<TestTimeAugmentation, ProgramsByLength> programs,
             PlanRunner runner,
             Workspace workspace,
             Collectives collectives,
@@ -87,9 +100,11 @@ record Evaluation(
         while (next <= share.lastBatch() || !reports.isEmpty()) {
             control.advanced(RankControl.Phase.VALIDATING);
             if (next <= share.lastBatch() && reports.size() < IN_FLIGHT) {
-                shard.pick(next, share.rows(next), stepInputs, workspace, control);
+                int longest = shard.pick(next, share.rows(next), stepInputs, workspace, control);
                 stepInputs.send(workspace);
-                runner.run(requireNonNull(plans.get(views)), requireNonNull(programs.get(views)));
+                ProgramsByLength.Compiled compiled =
+                        requireNonNull(programs.get(views)).fitting(longest);
+                runner.run(compiled.plan(), compiled.program());
                 reports.add(StepReport.request(workspace));
                 if (hasTotals) {
                     counts.forEach((metric, sums) -> {

@@ -1,7 +1,6 @@
 package io.ringfire.internal.train;
 
 import io.ringfire.internal.backend.Backend;
-import io.ringfire.internal.backend.Program;
 import io.ringfire.internal.backend.Workspace;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.common.Resources;
@@ -14,12 +13,14 @@ import io.ringfire.internal.planner.layout.Placement;
 import io.ringfire.internal.planner.layout.StateLayout;
 import io.ringfire.internal.planner.layout.StepInputs;
 import io.ringfire.internal.planner.layout.StoredRows;
+import io.ringfire.internal.train.data.RowLengths;
 import io.ringfire.internal.weights.DeviceState;
 import io.ringfire.internal.weights.TrainedNetwork;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /** Runs a trained network on batches of rows. One thread at a time. */
 public final class Scorer implements AutoCloseable {
@@ -30,7 +31,7 @@ public final class Scorer implements AutoCloseable {
     private final StoredRows stored;
     private final List<Slice> outputs;
     private final Workspace workspace;
-    private final Program program;
+    private final ProgramsByLength programs;
     private final StepInputs stepInputs;
 
     /** Scores the first output. {@code inputTypes} has U8 or F32 for each input that it depends on. */
@@ -56,15 +57,16 @@ public final class Scorer implements AutoCloseable {
         stored = new StoredRows("scored", batchSize, inputTypes);
         StateLayout layout = new StateLayout(graph, precision, backend.channelAlignment(precision));
         Planner planner = new Planner(layout, Placement.alone(batchSize));
-        Plan plan = planner.score(stored, nodes.stream().distinct().toList());
+        List<String> targets = nodes.stream().distinct().toList();
+        Plan plan = planner.score(stored, targets);
         outputs = nodes.stream().map(planner::output).toList();
         stepInputs = new StepInputs(batchSize, graph.views());
         workspace = resources.own(new Workspace(backend, List.of(plan)));
-        program = resources.closeOnFailure(() -> {
+        programs = resources.closeOnFailure(() -> {
             DeviceState state = new DeviceState(layout, workspace);
             state.putWeights(trained.weights());
             trained.scaling().forEach(state::putScaling);
-            return workspace.compile(plan);
+            return new ProgramsByLength(planner, targets, each -> each.score(stored, targets), plan, workspace);
         });
     }
 
@@ -79,13 +81,41 @@ public final class Scorer implements AutoCloseable {
 
     /** Scores up to a batch of rows, which each input's buffer holds from its position to its limit. It returns each node's rows, in PyTorch's order. */
     public List<double[][]> scoreAll(Map<String, ByteBuffer> inputs, int rows) {
-        inputs.forEach((input, bytes) -> workspace.write(stored.input(graph, input), bytes));
+        ProgramsByLength.Compiled compiled = programs.fitting(inputs.entrySet().stream()
+                .filter(input -> graph.length() > 0 && graph.holdsIds(input.getKey()))
+                .mapToInt(input -> longest(input.getKey(), input.getValue(), rows))
+                .max()
+                .orElse(0));
+        inputs.forEach((input, bytes) -> {
+            Slice target = stored.input(compiled.graph(), input);
+            workspace.write(
+                    target,
+                    graph.holdsIds(input) ? resized(bytes, rows, Math.toIntExact(target.bytes() / batchSize)) : bytes);
+        });
         stepInputs.pickRange(0, rows);
         stepInputs.send(workspace);
-        program.launch(0, (step, transfer) -> {
+        compiled.program().launch(0, (step, transfer) -> {
             throw new IllegalStateException("scoring has no collectives");
         });
         return outputs.stream().map(output -> read(output, rows)).toList();
+    }
+
+    private int longest(String input, ByteBuffer bytes, int rows) {
+        int width = bytes.remaining() / rows;
+        int entryBytes = Math.toIntExact(stored.input(graph, input).bytes() / batchSize / graph.length());
+        return IntStream.range(0, rows)
+                .map(row -> RowLengths.of(bytes, bytes.position() + row * width, width, entryBytes))
+                .max()
+                .orElse(0);
+    }
+
+    /** Each row cut, or filled up with zeros, to that many bytes. */
+    private static ByteBuffer resized(ByteBuffer bytes, int rows, int width) {
+        int given = bytes.remaining() / rows;
+        ByteBuffer result = DataType.U8.allocate((long) rows * width);
+        IntStream.range(0, rows)
+                .forEach(row -> result.put(row * width, bytes, bytes.position() + row * given, Math.min(width, given)));
+        return result;
     }
 
     private double[][] read(Slice output, int rows) {

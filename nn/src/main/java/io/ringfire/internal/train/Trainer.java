@@ -35,7 +35,6 @@ import io.ringfire.internal.weights.TensorData;
 import io.ringfire.internal.weights.Weights;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -60,14 +59,14 @@ public final class Trainer implements AutoCloseable {
     private final Batches batches;
     private final Shard shard;
     private final Planner planner;
-    private final Plan plan;
-    private final Map<Evaluation, Map<TestTimeAugmentation, Program>> evaluations = new LinkedHashMap<>();
+
+    private final Map<Evaluation, Map<TestTimeAugmentation, ProgramsByLength>> evaluations = new LinkedHashMap<>();
     private final Workspace workspace;
     private final DeviceState state;
     private final StateGatherer gatherer;
     private final Stages stages;
     private final PlanRunner runner;
-    private final Program program;
+    private final ProgramsByLength programs;
     private final Optional<Map.Entry<Plan, Program>> statistics;
     private final StepInputs stepInputs;
     private final BatchNormCounters counters;
@@ -117,7 +116,7 @@ public final class Trainer implements AutoCloseable {
         control.advanced(RankControl.Phase.COMPILING);
         DataPlacement dataPlacement = resources.own(DataPlacement.of(spec, data, planner, rank.backend()));
         shard = dataPlacement.training();
-        plan = dataPlacement.plan();
+
         stepInputs = new StepInputs(placement.slots());
         counters = new BatchNormCounters(layout, start);
         if (execution.tune()) {
@@ -134,25 +133,28 @@ public final class Trainer implements AutoCloseable {
         runner = resources.own(new PlanRunner(collectives, stages.count()));
         statistics = resources.closeOnFailure(
                 () -> dataPlacement.statistics().map(each -> Map.entry(each, workspace.compile(each))));
-        program = resources.closeOnFailure(() -> prepare(start, data.train(), dataPlacement.evaluations()));
+        programs = resources.closeOnFailure(() -> prepare(start, data.train(), dataPlacement));
     }
 
-    private Program prepare(Snapshot start, RowSource train, List<Evaluation> heldOut) {
+    private ProgramsByLength prepare(Snapshot start, RowSource train, DataPlacement plans) {
         control.advanced(RankControl.Phase.LOADING);
         state.putWeights(start.weights());
         state.putOptimizer(spec.training().rule(), start.optimizer());
         state.putSettings(spec.training());
         spec.scaling().forEach(state::putScaling);
         shard.load(workspace, control);
-        for (Evaluation evaluation : heldOut) {
+        for (Evaluation evaluation : plans.evaluations()) {
             evaluation.shard().load(workspace, control);
             control.advanced(RankControl.Phase.COMPILING);
-            Map<TestTimeAugmentation, Program> programs = new HashMap<>();
-            evaluation.plans().forEach((views, scoring) -> programs.put(views, workspace.compile(scoring)));
-            evaluations.put(evaluation, programs);
+            evaluations.put(evaluation, evaluation.compile(planner, workspace));
         }
         control.advanced(RankControl.Phase.COMPILING);
-        Program compiled = workspace.compile(plan);
+        ProgramsByLength compiled = new ProgramsByLength(
+                planner,
+                spec.graph().lossInputs(),
+                each -> each.train(shard.stored(), spec.training()),
+                plans.plan(),
+                workspace);
         readyAt = System.nanoTime();
         state.replace(Whitening.missing(spec, planner.state().stage(), start.weights(), train, control));
         return compiled;
@@ -206,9 +208,10 @@ public final class Trainer implements AutoCloseable {
 
         stepInputs.set(StepInputs.Scalar.SIGNAL, control.wantsSnapshot() ? 1 : 0);
         long begin = System.nanoTime();
-        batches.send(step, stepInputs, shard, workspace, control);
+        int longest = batches.send(step, stepInputs, shard, workspace, control);
         dataNanos += System.nanoTime() - begin;
-        runner.run(plan, program);
+        ProgramsByLength.Compiled compiled = programs.fitting(longest);
+        runner.run(compiled.plan(), compiled.program());
         reports.add(StepReport.request(workspace));
     }
 

@@ -9,6 +9,7 @@ import io.ringfire.internal.graph.InputOp;
 import io.ringfire.internal.graph.PrimitiveOp;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.planner.rules.Rules;
+import java.io.OutputStream;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -42,7 +43,7 @@ class OnnxRulesTest {
                 throw new AssertionError("a weight was read");
             });
         }
-        assertThatThrownBy(() -> graph.toModel(Map.of()))
+        assertThatThrownBy(() -> graph.write(Map.of(), OutputStream.nullOutputStream()))
                 .isInstanceOf(BadInputException.class)
                 .hasMessageContaining("at most 2 GiB");
     }

@@ -11,6 +11,8 @@ import io.ringfire.internal.graph.GraphJson;
 import io.ringfire.internal.graph.IotaOp;
 import io.ringfire.internal.graph.Parameter;
 import io.ringfire.internal.graph.PixelClassesOp;
+import io.ringfire.internal.graph.SparseLinearOp;
+import io.ringfire.internal.graph.TableOp;
 import io.ringfire.internal.plan.Precision;
 import io.ringfire.internal.reference.ReferenceBackend;
 import io.ringfire.internal.testing.Experiment;
@@ -41,8 +43,13 @@ class RandomGraphTest {
                         .<Class<?>>map(node -> node.op().getClass())
                         .distinct())
                 .containsExactlyInAnyOrderElementsOf(GraphJson.OPS.values().stream()
-                        // No public method makes the first, and the others belong to a task or a loss.
-                        .filter(op -> !List.of(IotaOp.class, PixelClassesOp.class, ClassSharesOp.class)
+                        // No public method makes the first, and the others belong to a task, a loss or a kind of data.
+                        .filter(op -> !List.of(
+                                        IotaOp.class,
+                                        PixelClassesOp.class,
+                                        ClassSharesOp.class,
+                                        TableOp.class,
+                                        SparseLinearOp.class)
                                 .contains(op))
                         .toList());
     }

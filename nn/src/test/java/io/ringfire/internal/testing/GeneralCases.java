@@ -18,8 +18,14 @@ import static io.ringfire.nn.Layers.upsampleNearest;
 import static io.ringfire.nn.Layers.zeroPad2d;
 
 import io.ringfire.internal.access.Internals;
+import io.ringfire.internal.common.Json;
 import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.GraphJson;
+import io.ringfire.internal.graph.TableField;
+import io.ringfire.internal.graph.TableField.Part;
+import io.ringfire.internal.graph.TableOp;
 import io.ringfire.internal.planner.layout.Objective;
+import io.ringfire.internal.planner.layout.ReplacedLoss;
 import io.ringfire.nn.Block;
 import io.ringfire.nn.Loss;
 import io.ringfire.nn.Network;
@@ -53,6 +59,7 @@ public final class GeneralCases {
                 "bert",
                 "vit",
                 "tokens",
+                "table",
                 "two-outputs",
                 "focal",
                 "class-weights",
@@ -69,9 +76,20 @@ public final class GeneralCases {
             case "bert" -> complete(Networks.bert(40, 8, 2, 2, 0), 7);
             case "vit" -> complete(Networks.vit(8, 4, 8, 2, 2));
             case "tokens" -> complete(tokens(), 5);
+            case "table" -> table(Networks.table(3, 5));
             case "two-outputs" -> complete(twoOutputs(), 4);
             default -> TestNetworks.tiny();
         };
+    }
+
+    public static Graph table(Network network) {
+        List<TableField> fields = List.of(
+                new TableField("age", Part.NUMBER, List.of(1.0, 2.0, 5.0, 9.0), List.of()),
+                new TableField("day", Part.TIME, List.of(0.0, 86_400.0), List.of()),
+                new TableField("town", Part.CATEGORY, List.of(), List.of("Bath", "York")),
+                new TableField("day", Part.MONTH, List.of(), List.of("1")));
+        return complete(
+                Network.fromJson(Json.write(GraphJson.write(TableOp.withFields(Internals.graph(network), fields)))), 4);
     }
 
     private static Graph complete(Network network, int... input) {
@@ -96,6 +114,7 @@ public final class GeneralCases {
                                         Loss.of((logits, label) -> Loss.networkValue("copy")
                                                 .minus(Loss.networkValue("features"))
                                                 .pow(2))));
+            case "table" -> new ReplacedLoss.Ensemble(classes);
             case "focal" -> custom(classes, FOCAL);
             case "class-weights" -> custom(classes, Loss.crossEntropy(CLASS_WEIGHTS));
             case "multilabel" -> labels;
@@ -106,7 +125,7 @@ public final class GeneralCases {
     }
 
     private static Objective custom(Objective task, Loss loss) {
-        return new Objective.Custom(task, Internals.graph(Loss.fromJson(loss.toJson())));
+        return new ReplacedLoss.Custom(task, Internals.graph(Loss.fromJson(loss.toJson())));
     }
 
     private static Network pixels() {

@@ -29,7 +29,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The {@link GeneralCases}, and the steps that only they need. */
-public interface GeneralContract extends BackendUnderTest {
+public interface GeneralContract extends ShortRowsContract {
     @ParameterizedTest
     @ValueSource(strings = {"pixels", "bert", "tokens"})
     default void eachStepOfAGeneralCaseAgreesWithTheReference(String name) {
@@ -42,6 +42,7 @@ public interface GeneralContract extends BackendUnderTest {
             strings = {
                 "unet",
                 "vit",
+                "table",
                 "two-outputs",
                 "focal",
                 "class-weights",

@@ -49,7 +49,8 @@ public record PlanCheck(Experiment experiment, Placement placement, int realRows
                 source.rows(),
                 graph.inputs().stream().collect(Collectors.toMap(input -> input, source::type)),
                 null,
-                source.isWeighted());
+                source.isWeighted(),
+                0);
         StateLayout layout = new StateLayout(graph, precision, backend.channelAlignment(precision));
         Plan plan = planning.apply(new Planner(layout, placement, experiment.options()), rows);
         try (StepByStep steps = new StepByStep(backend)) {

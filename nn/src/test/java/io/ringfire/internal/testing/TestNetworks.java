@@ -173,6 +173,7 @@ public final class TestNetworks {
             case "mlp" -> Experiment.graph(Networks.mlp(9, 7), 10, 11);
             case "unet" -> GeneralCases.graph("unet");
             case "minilm", "bert-base" -> GeneralCases.graph("bert");
+            case "table" -> GeneralCases.graph("table");
             case "vit-base" -> GeneralCases.graph("vit");
             default -> throw new IllegalArgumentException("there is no narrowed " + name);
         };

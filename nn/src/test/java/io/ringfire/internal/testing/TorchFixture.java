@@ -136,7 +136,7 @@ public final class TorchFixture {
         }
         ArrayRows rows = new ArrayRows(
                 inputs,
-                DataType.U8,
+                file.get("input/" + graph.inputs().get(0)).type(),
                 Arrays.stream(labels.values(), 0, count)
                         .mapToInt(label -> (int) label)
                         .toArray());

@@ -95,4 +95,16 @@ class StoppingTest {
         experiment.stopping = new Stopping("rmse", 1, false);
         assertThatThrownBy(experiment::spec).hasMessageContaining("this run's metrics are [accuracy, auc, f1, loss]");
     }
+
+    @Test
+    void ofEpochsWithEqualAucTheOneWithTheLowestLossIsTheBest() {
+        double[][] figures = {{0.9, 0.1}, {1, 0.6}, {1, 0.2}, {1, 0.3}};
+        List<EpochResult> epochs = IntStream.range(0, figures.length)
+                .mapToObj(i -> {
+                    EpochResult.Score score = new EpochResult.Score(10, figures[i][1], Map.of("auc", figures[i][0]));
+                    return new EpochResult(i + 1, i + 1L, 0.1, score, 1, Map.of(Stopping.VALIDATION, score));
+                })
+                .toList();
+        assertThat(new Stopping("auc", 0, true).best(epochs)).contains(epochs.get(2));
+    }
 }

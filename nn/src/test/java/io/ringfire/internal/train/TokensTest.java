@@ -3,14 +3,24 @@ package io.ringfire.internal.train;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.ringfire.internal.backend.ForwardingBackend;
+import io.ringfire.internal.backend.Location;
+import io.ringfire.internal.backend.Program;
 import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.plan.Plan;
 import io.ringfire.internal.plan.Precision;
+import io.ringfire.internal.plan.Slice;
 import io.ringfire.internal.reference.ReferenceBackend;
 import io.ringfire.internal.testing.Agreement;
 import io.ringfire.internal.testing.ArrayRows;
 import io.ringfire.internal.testing.Experiment;
+import io.ringfire.internal.testing.ShortRowsContract;
 import io.ringfire.nn.Networks;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -52,5 +62,41 @@ class TokensTest {
         assertThatThrownBy(() -> bert(2, 5, 400).exact(1, 1))
                 .hasMessageContainingAll(
                         "'bert.embeddings.word_embeddings' has no row for an id", "0 to 399", "id 1000", "bad data");
+    }
+
+    @Test
+    void shortBatchesTakeSmallerPlansAndGiveTheSameWeightsOnAnyRanksAndStages() {
+        // At this length, each batch with the longest row takes the whole plan.
+        Experiment.Outcome want = ShortRowsContract.bert(39).exact(1, 4);
+        Experiment experiment = ShortRowsContract.bert(128);
+        experiment.heldOut = Map.of("test", experiment.rows);
+        List<Long> arenas = new CopyOnWriteArrayList<>();
+        Experiment.Outcome got = experiment.run(
+                () -> new ForwardingBackend(new ReferenceBackend()) {
+                    @Override
+                    public Program compile(Plan plan, Function<Slice, Location> locations) {
+                        arenas.add(plan.arena().bytes());
+                        return super.compile(plan, locations);
+                    }
+                },
+                Precision.FP64,
+                3,
+                4);
+        Agreement.assertAllAgree("weights", got.weights(), want.weights(), 1e-12);
+        assertThat(Collections.min(arenas)).isLessThan(Collections.max(arenas) / 20);
+
+        experiment.cuts = List.of("bert.encoder.layer.0.attention.output.dense");
+        experiment.heldOut = Map.of();
+        Agreement.assertAllAgree("weights on stages", experiment.exact(4, 4).weights(), want.weights(), 1e-12);
+    }
+
+    @Test
+    void aSparseLayerIsADenseOneOnTheSignedLogarithm() {
+        Agreement.assertAllAgree(
+                "weights",
+                ShortRowsContract.linear(true).exact(3, 4).weights(),
+                ShortRowsContract.transposed(
+                        ShortRowsContract.linear(false).exact(1, 4).weights()),
+                1e-6);
     }
 }

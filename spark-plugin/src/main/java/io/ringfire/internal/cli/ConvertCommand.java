@@ -7,7 +7,6 @@ import io.ringfire.internal.data.ImageSteps;
 import io.ringfire.internal.data.RowSet;
 import io.ringfire.internal.datasets.Manifest;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -43,7 +42,7 @@ final class ConvertCommand implements Callable<Integer> {
         Optional<Map<String, RowSet>> packed = reading.withoutSpark(sources, steps);
         return Console.result(SparkOptions.withSession(conf, spark -> {
             Map<String, RowSet> splits =
-                    packed.orElseGet(() -> reading.read(spark, sources, steps, null, null, List.of()));
+                    packed.orElseGet(() -> reading.read(spark, sources, steps, null, null, Optional.empty()));
             SourceSplit.sayNotes(sources.values());
             return summary(folder, FolderWriter.write(spark, splits, folder).manifest(), splits);
         }));

@@ -34,7 +34,7 @@ final class DataOptions {
             names = "--features-col",
             paramLabel = "NAME",
             description = "The column of features; repeat it for each of the network's inputs."
-                    + " Default: the one column of images, arrays or vectors.")
+                    + " Default: the one column of images, arrays or vectors; in a table, all columns.")
     private List<String> features = new ArrayList<>();
 
     @Option(
@@ -176,6 +176,11 @@ final class DataOptions {
     @Nullable
     String id() {
         return id;
+    }
+
+    /** The columns of features that flags name. */
+    List<String> named() {
+        return features;
     }
 
     List<String> assembled() {

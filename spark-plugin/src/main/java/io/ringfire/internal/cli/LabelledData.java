@@ -6,16 +6,22 @@ import static java.util.Objects.requireNonNullElse;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.data.FrameColumns;
 import io.ringfire.internal.data.FrameRows;
+import io.ringfire.internal.data.HoldOut;
 import io.ringfire.internal.data.ImageSteps;
 import io.ringfire.internal.data.Inputs;
 import io.ringfire.internal.data.Labels;
 import io.ringfire.internal.data.RowSet;
+import io.ringfire.internal.data.TableCodec;
+import io.ringfire.internal.data.TableFields;
 import io.ringfire.internal.data.source.MaskPairs;
 import io.ringfire.internal.datasets.Column;
 import io.ringfire.internal.datasets.Split;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Shape;
+import io.ringfire.internal.graph.TableOp;
+import io.ringfire.internal.model.Checkpoints;
 import io.ringfire.internal.model.ModelSpec;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -65,6 +71,9 @@ final class LabelledData {
     @Mixin
     private ShapeOptions shapes = new ShapeOptions();
 
+    private final IdentityHashMap<SourceSplit, Dataset<Row>> frames = new IdentityHashMap<>();
+    private boolean holdOut;
+    private Map<String, Integer> sparse = Map.of();
     private String trainingLabel = FrameColumns.LABEL;
 
     Labels labels() {
@@ -80,6 +89,69 @@ final class LabelledData {
                 "--labels names classes, which a regression has none of");
         require(kind == Labels.Kind.MASK || ignored == null, "--ignored-label needs --task segmentation");
         return Labels.of(kind, shapes.labels()).ignoring(ignored);
+    }
+
+    /** Whether a source has only columns of single values, and no flag says which are features. */
+    boolean isTable(SparkSession spark, SourceSplit source) {
+        if (source.packed() != null
+                || source.isImageTree()
+                || !options.named().isEmpty()
+                || !options.assembled().isEmpty()
+                || labels().kind() == Labels.Kind.MASK) {
+            return false;
+        }
+        StructType schema = frame(spark, source).schema();
+        return TableFields.suit(schema, TableFields.columnsBut(schema, Stream.of(options.label(), FrameColumns.LABEL)));
+    }
+
+    /** The network, with the fields of its table's layer if it has one. */
+    Graph withFields(SparkSession spark, SourceSplit source, Graph network) {
+        if (TableOp.in(network).isEmpty()) {
+            return network;
+        }
+        require(
+                options.assembled().isEmpty(),
+                "a table's network reads columns as they are; name them with --features-col, and leave --assemble out");
+        Dataset<Row> frame = frame(spark, source);
+        String label = label(
+                frame,
+                labels(),
+                Stream.concat(options.named().stream(), Stream.of(weight, heldOut, options.id())),
+                false);
+        FrameColumns.field(frame.schema(), label);
+        return TableFields.complete(
+                network,
+                frame,
+                options.named().isEmpty()
+                        ? TableFields.columnsBut(frame.schema(), Stream.of(label, weight, heldOut, options.id()))
+                        : options.named());
+    }
+
+    /** Has a tenth of the training rows held out, if that is wanted and no column marks any. */
+    LabelledData holdingOut(boolean wanted) {
+        holdOut = wanted && heldOut == null;
+        return this;
+    }
+
+    /** Lets those inputs read sparse vectors; see {@link Inputs#sparse}. */
+    LabelledData keepingSparse(Map<String, Integer> inputs) {
+        sparse = inputs;
+        return this;
+    }
+
+    private static Map<String, Integer> sparseOf(RowSet first) {
+        return first.layout().features().stream()
+                .filter(column -> column.sparseSize() > 0)
+                .collect(Collectors.toMap(Column::name, Column::sparseSize));
+    }
+
+    /** Finding a text file's types takes a pass over it, so each source is opened once. */
+    private Dataset<Row> frame(SparkSession spark, SourceSplit source) {
+        try {
+            return frames.computeIfAbsent(source, unused -> options.frame(spark, source, List.of()));
+        } catch (BadInputException e) {
+            throw new BadInputException(source + ": " + e.getMessage(), e);
+        }
     }
 
     boolean isImageNet() {
@@ -108,7 +180,11 @@ final class LabelledData {
     private Optional<RowSet> asItLies(SourceSplit source, ImageSteps steps) {
         Labels labels = labels();
         return Optional.ofNullable(source.packed())
-                .filter(rows -> !options.anyGiven() && shapes.labels().isEmpty() && weight == null && heldOut == null)
+                .filter(rows -> !options.anyGiven()
+                        && shapes.labels().isEmpty()
+                        && weight == null
+                        && heldOut == null
+                        && !holdOut)
                 .filter(rows -> labels.kind() == Labels.Kind.CLASS || labels.areThoseOf(rows))
                 .filter(rows -> steps.shape() == null
                         || rows.layout().features().stream()
@@ -122,7 +198,7 @@ final class LabelledData {
             ImageSteps steps,
             @Nullable Graph network,
             @Nullable ModelSpec earlier,
-            List<String> resumedClasses) {
+            Optional<ModelSpec> resumed) {
         require(
                 heldOut == null || !sources.containsKey(Split.VALIDATION),
                 "there is validation data already, so leave --validation-col out");
@@ -136,12 +212,12 @@ final class LabelledData {
                 splits.put(name, packed.get());
                 return;
             }
-            Labels asked = labels().orClasses(resumedClasses).after(earlier);
+            Labels asked =
+                    labels().orClasses(Checkpoints.numbersInTextOrder(resumed)).after(earlier);
+            Dataset<Row> frame = frame(spark, source);
             try {
                 Map<String, RowSet> parts = read(
-                        asked.kind() == Labels.Kind.MASK && source.isImageTree()
-                                ? MaskPairs.paired(options.frame(spark, source, List.of()))
-                                : options.frame(spark, source, List.of()),
+                        asked.kind() == Labels.Kind.MASK && source.isImageTree() ? MaskPairs.paired(frame) : frame,
                         source,
                         steps,
                         network,
@@ -156,6 +232,7 @@ final class LabelledData {
                 throw new BadInputException(source + ": " + e.getMessage(), e);
             }
         });
+        FrameRows.alignSparse(splits);
         return splits;
     }
 
@@ -179,25 +256,34 @@ final class LabelledData {
                 !source.isImageTree() || List.of(frame.columns()).contains(FrameColumns.LABEL),
                 "most of its images are in no class's folder, so they have no labels; give each class a folder");
         List<String> inputs = network == null ? List.of() : network.inputs();
-        Map<String, String> features = options.features(frame.schema(), inputs, inputs);
+        boolean table = network != null && TableOp.in(network).isPresent();
+        Map<String, String> features =
+                table ? Map.of(inputs.get(0), TableCodec.CODES) : options.features(frame.schema(), inputs, inputs);
         String weights = weights(frame.schema(), source, first == null);
         String label = label(
                 frame,
                 kind,
-                Stream.concat(features.values().stream(), Stream.of(weights, heldOut, options.id())),
+                Stream.concat(
+                        (table ? options.named() : features.values()).stream(),
+                        Stream.of(weights, heldOut, options.id())),
                 first == null);
         trainingLabel = first == null ? label : trainingLabel;
+        Dataset<Row> rows = network == null ? frame : TableCodec.encode(frame, network);
+        rows = holdOut && first == null
+                ? HoldOut.mark(rows, Stream.concat(features.values().stream(), Stream.of(label, weights)))
+                : rows;
         FrameColumns columns = new FrameColumns(
                 features,
-                first == null ? steps.shapes(features, network, frame.schema()) : shapesOf(first, network),
+                first == null ? steps.shapes(features, network, rows.schema()) : shapesOf(first, network),
                 label,
                 network == null ? label : FrameColumns.LABEL,
                 kind,
                 weights,
-                first == null ? heldOut : null,
+                first != null ? null : holdOut ? HoldOut.COLUMN : heldOut,
                 requireNonNullElse(options.id(), FrameColumns.POSITION),
-                steps.reading(options.handleInvalid().equals("skip"), network));
-        return FrameRows.split(frame, columns, " of " + source);
+                steps.reading(options.handleInvalid().equals("skip"), network)
+                        .withSparse(first == null ? sparse : sparseOf(first)));
+        return FrameRows.split(rows, columns, " of " + source);
     }
 
     /** Held-out data need not have the training data's weights. */

@@ -1,8 +1,13 @@
 package io.ringfire.internal.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.data.ImageNet;
 import io.ringfire.internal.data.ImageSteps;
+import io.ringfire.internal.data.RowSet;
+import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.TableOp;
 import io.ringfire.internal.training.FitOptions;
 import io.ringfire.internal.training.StartingPoint;
 import io.ringfire.nn.Augmentation;
@@ -10,10 +15,13 @@ import io.ringfire.nn.Recipe;
 import io.ringfire.nn.Schedule;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 /** The flags that determine the mathematics of training. The recipe supplies those that are not given. */
 final class LearningOptions {
@@ -22,10 +30,13 @@ final class LearningOptions {
                     + " or inverse-time:STEPS";
     private static final double USUAL_FACTOR = 0.1;
 
+    @Spec(Spec.Target.MIXEE)
+    private @Nullable CommandSpec command;
+
     @Option(
             names = "--recipe",
-            paramLabel = "plain|one-cycle|fast",
-            description = "The defaults for the flags below. Default: plain.")
+            paramLabel = "plain|one-cycle|fast|table",
+            description = "The defaults for the flags below. Default: plain; for a table, table.")
     private String recipeName = "plain";
 
     @Option(names = "--epochs", paramLabel = "N", description = "Passes over the data.")
@@ -123,8 +134,22 @@ final class LearningOptions {
         return cropSize;
     }
 
-    FitOptions.Learning learning(LabelledData data, ImageSteps steps, StartingPoint start, Configuration hadoop) {
-        Recipe recipe = Recipe.named(recipeName);
+    Recipe recipe(Graph network) {
+        return TableOp.in(network).isPresent() && !isGiven("--recipe") ? Recipe.table() : Recipe.named(recipeName);
+    }
+
+    /** With the recipe's epochs for those rows, unless a flag gives them. */
+    FitOptions sized(FitOptions options, Map<String, RowSet> splits) {
+        return epochs != null ? options : options.withEpochsOf(recipe(options.network()), splits);
+    }
+
+    private boolean isGiven(String flag) {
+        return !requireNonNull(command).findOption(flag).originalStringValues().isEmpty();
+    }
+
+    FitOptions.Learning learning(
+            LabelledData data, ImageSteps steps, StartingPoint start, Configuration hadoop, Graph network) {
+        Recipe recipe = recipe(network);
         Augmentation usual = data.isImageNet() ? ImageNet.AUGMENTATION : recipe.augmentation();
         String inherited = start.model() == null ? recipe.scaling() : FitOptions.INHERITED;
         return new FitOptions.Learning(
@@ -146,7 +171,7 @@ final class LearningOptions {
                 normGroupSize,
                 dropLast,
                 recomputeBatchNorm,
-                loss.stopping(),
+                loss.stopping(recipe, data.labels(), this::isGiven),
                 seed);
     }
 

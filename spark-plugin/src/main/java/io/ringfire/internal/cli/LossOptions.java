@@ -9,6 +9,7 @@ import io.ringfire.internal.train.run.Stopping;
 import io.ringfire.internal.training.LossChoice;
 import io.ringfire.nn.Loss;
 import io.ringfire.nn.Recipe;
+import java.util.function.Predicate;
 import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -52,7 +53,8 @@ final class LossOptions {
     @Option(
             names = "--patience",
             paramLabel = "N",
-            description = "Stops after that many epochs without a new best on the validation data. Default: never.")
+            description =
+                    "Stops after that many epochs without a new best on the validation data. Default: never; with the recipe table, 30.")
     private int patience;
 
     @Option(
@@ -65,7 +67,7 @@ final class LossOptions {
             names = "--best-metric",
             paramLabel = "NAME",
             description =
-                    "What makes an epoch the best: loss, the default; accuracy, topK_accuracy, auc, f1 or mean_iou; rmse or mae.")
+                    "What makes an epoch the best: loss; accuracy, topK_accuracy, auc, f1 or mean_iou; rmse or mae. Default: loss; for a classifier with the recipe table, auc.")
     private String bestMetric = Stopping.LOSS;
 
     LossChoice loss(Labels labels, Recipe recipe, Configuration hadoop) {
@@ -95,7 +97,12 @@ final class LossOptions {
                         : Loss.fromJson(file.parent().readText(file.path().getName())));
     }
 
-    Stopping stopping() {
-        return new Stopping(bestMetric, patience, requireNonNullElse(keepBest, patience > 0));
+    /** The recipe stands in for flags that are not {@code given}. */
+    Stopping stopping(Recipe recipe, Labels labels, Predicate<String> given) {
+        int epochs = given.test("--patience") ? patience : recipe.patience();
+        String metric = given.test("--best-metric")
+                ? bestMetric
+                : Stopping.usualMetric(recipe, labels.kind() == Labels.Kind.CLASS);
+        return new Stopping(metric, epochs, requireNonNullElse(keepBest, epochs > 0));
     }
 }

@@ -19,7 +19,7 @@ final class NetworkOptions {
             paramLabel = "NAME|FILE.json",
             completionCandidates = Names.class,
             description =
-                    "${COMPLETION-CANDIDATES}; or a network as JSON. Default: lenet; mlp for a regression, and unet for segmentation.")
+                    "${COMPLETION-CANDIDATES}; or a network as JSON. Default: lenet; table for columns of single values, mlp for another regression, and unet for segmentation.")
     private @Nullable String model;
 
     @Option(

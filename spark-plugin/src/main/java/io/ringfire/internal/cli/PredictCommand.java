@@ -7,9 +7,11 @@ import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.compat.Folder;
 import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.internal.data.FrameColumns;
+import io.ringfire.internal.data.TableCodec;
 import io.ringfire.internal.data.source.MaskPairs;
 import io.ringfire.internal.datasets.Split;
 import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.TableOp;
 import io.ringfire.internal.model.Task;
 import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.scoring.FrameScoring;
@@ -142,12 +144,15 @@ final class PredictCommand implements Callable<Integer> {
             throw new BadInputException(source + ": " + e.getMessage(), e);
         }
         SourceSplit.sayNotes(List.of(source));
+        frame = TableCodec.encode(frame, graph);
         boolean segments = model.spec().task() instanceof Task.Segmentation;
         frame = segments && source.isImageTree() && MaskPairs.areIn(frame) ? MaskPairs.images(frame) : frame;
         List<String> needed =
                 graph.inputsOf(Outputs.of(Map.of(), layers, layers).nodes(graph));
         FrameScoring.Reading how = new FrameScoring.Reading(
-                reading.features(frame.schema(), graph.inputs(), needed),
+                TableOp.in(graph).isPresent()
+                        ? Map.of(graph.inputs().get(0), TableCodec.CODES)
+                        : reading.features(frame.schema(), graph.inputs(), needed),
                 reading.resize(),
                 reading.pixelOrder(),
                 !reading.handleInvalid().equals("error"));

@@ -7,10 +7,12 @@ import io.ringfire.internal.cluster.Cluster;
 import io.ringfire.internal.compat.Folder;
 import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.internal.data.ImageSteps;
+import io.ringfire.internal.data.Inputs;
 import io.ringfire.internal.data.RowSet;
 import io.ringfire.internal.datasets.Split;
 import io.ringfire.internal.datasets.Splits;
 import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.TableOp;
 import io.ringfire.internal.model.Checkpoints;
 import io.ringfire.internal.model.ModelSpec;
 import io.ringfire.internal.model.TrainedModel;
@@ -32,8 +34,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
+import java.util.function.Function;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.SparkConf;
+import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -97,6 +101,9 @@ final class TrainCommand implements Callable<Integer> {
     @Option(names = "--overwrite", description = "Replaces an earlier run in --out.")
     private boolean overwrite;
 
+    /** Whether the data turned out to be a table, with no network named for it. */
+    private boolean isTable;
+
     @Override
     public Integer call() {
         require(!resume || !overwrite, "--resume and --overwrite exclude each other");
@@ -109,33 +116,33 @@ final class TrainCommand implements Callable<Integer> {
         RunFolder folder = out == null ? null : new RunFolder(Folder.at(hadoop, out), resume, overwrite);
         StartingPoint point = start.point();
         ModelSpec earlier = point.model() == null ? null : TrainedModel.readSpec(Folder.at(hadoop, point.model()));
-        Graph graph = network.graph(usualModel(), hadoop);
-        ImageSteps asked = reading.imageSteps(learning.cropSize());
-        ImageSteps steps = earlier == null ? asked : asked.orThoseOf(earlier, graph);
-        FitOptions options = new FitOptions(
+        Function<Graph, FitOptions> optionsFor = graph -> new FitOptions(
                 graph,
                 point,
-                learning.learning(reading, steps, point, hadoop),
+                learning.learning(reading, steps(graph, earlier), point, hadoop, graph),
                 workers,
                 workerOptions.minWorkers(),
                 workerOptions.cutting(),
                 device.request(),
                 folder == null ? null : new FitOptions.Checkpointing(folder.checkpoints(), checkpointSeconds, resume));
+        FitOptions options = optionsFor.apply(network.graph(usualModel(), hadoop));
         Cluster.check(conf, options.device(), workers);
         SparkOptions.requireDevices(conf, options.device(), workers);
         Map<String, SourceSplit> sources = sources(hadoop);
-        Optional<Fit> early = reading.withoutSpark(sources, steps).map(splits -> new Fit(options, splits, hadoop));
+        Optional<Fit> early = reading.withoutSpark(sources, steps(options.network(), earlier))
+                .filter(splits -> TableOp.in(options.network()).isEmpty()
+                        && learning.recipe(options.network()).patience() == 0)
+                .map(splits -> new Fit(options, splits, hadoop));
 
         return Console.result(SparkOptions.withSession(conf, spark -> {
             Fit fit = early.orElseGet(() -> {
                 FitChecks.cluster(spark, options);
-                List<String> resumedClasses = resume && folder != null
-                        ? Checkpoints.numbersInTextOrder(Folder.at(hadoop, folder.checkpoints()))
-                        : List.of();
-                return new Fit(
-                        options,
-                        reading.read(spark, sources, steps, graph, point.newHead() ? null : earlier, resumedClasses),
-                        hadoop);
+                SourceSplit train = requireNonNull(sources.get(Split.TRAIN));
+                isTable = earlier == null && network.name("").isEmpty() && reading.isTable(spark, train);
+                FitOptions chosen =
+                        optionsFor.apply(reading.withFields(spark, train, network.graph(usualModel(), hadoop)));
+                Map<String, RowSet> splits = read(spark, sources, chosen, earlier, hadoop);
+                return new Fit(learning.sized(chosen, splits), splits, hadoop);
             });
             SourceSplit.sayNotes(sources.values());
             Fit.Result trained =
@@ -144,8 +151,32 @@ final class TrainCommand implements Callable<Integer> {
                 folder.finish(trained);
                 folder.report(() -> RunReport.of(spark, trained, fit.splits(), options.device()));
             }
-            return summary(trained, fit.splits(), options.learning());
+            return summary(trained, fit.splits(), fit.options().learning());
         }));
+    }
+
+    private Map<String, RowSet> read(
+            SparkSession spark,
+            Map<String, SourceSplit> sources,
+            FitOptions options,
+            @Nullable ModelSpec earlier,
+            Configuration hadoop) {
+        Graph graph = options.network();
+        Optional<ModelSpec> resumed = Optional.ofNullable(options.checkpointing())
+                .filter(run -> resume)
+                .flatMap(run -> Checkpoints.model(Folder.at(hadoop, run.folder())));
+        boolean stopsEarly = learning.recipe(graph).patience() > 0
+                && options.learning().stopping().patience() > 0;
+        boolean loadsFiles = !options.start().files().isEmpty();
+        return reading.holdingOut(stopsEarly && !sources.containsKey(Split.VALIDATION))
+                .keepingSparse(Inputs.sparse(graph, resumed.or(() -> Optional.ofNullable(earlier)), loadsFiles))
+                .read(
+                        spark,
+                        sources,
+                        steps(graph, earlier),
+                        graph,
+                        options.start().newHead() ? null : earlier,
+                        resumed);
     }
 
     /** The training data, and the validation and test data that there is. */
@@ -168,7 +199,15 @@ final class TrainCommand implements Callable<Integer> {
         return splits;
     }
 
+    private ImageSteps steps(Graph graph, @Nullable ModelSpec earlier) {
+        ImageSteps asked = reading.imageSteps(learning.cropSize());
+        return earlier == null ? asked : asked.orThoseOf(earlier, graph);
+    }
+
     private String usualModel() {
+        if (isTable) {
+            return "table";
+        }
         String earlier = start.point().model();
         return earlier != null
                 ? earlier + "/" + TrainedModel.SPEC_FILE

@@ -4,6 +4,7 @@ import static io.ringfire.internal.common.BadInputException.require;
 import static io.ringfire.internal.data.InvalidRowException.check;
 import static java.util.Objects.requireNonNullElse;
 
+import io.ringfire.internal.datasets.Column;
 import io.ringfire.internal.datasets.DataException;
 import io.ringfire.internal.datasets.ElementType;
 import io.ringfire.internal.datasets.ImageRule;
@@ -24,32 +25,48 @@ import org.jspecify.annotations.Nullable;
  *
  * @param deep whether pixels become fp32, on the scale of bytes, so that 16-bit images keep their depth
  * @param ids whether values are whole numbers, of which a short row is filled up with zeros
+ * @param sparseSize if above 0, values are vectors of that size, and become {@link SparseVectors}
  */
-public record FeatureCodec(FeatureColumn source, Shape shape, ImageRule rule, boolean deep, boolean ids)
+public record FeatureCodec(FeatureColumn source, Shape shape, ImageRule rule, boolean deep, boolean ids, int sparseSize)
         implements Serializable {
     public FeatureCodec(FeatureColumn source, Shape shape, ImageRule rule, boolean deep) {
-        this(source, shape, rule, deep, false);
+        this(source, shape, rule, deep, false, 0);
     }
 
     public ElementType type() {
         return deep ? ElementType.FLOAT32 : source.elementType();
     }
 
-    /** Appends a value, or throws an {@link InvalidRowException} having appended nothing. */
-    public void pack(@Nullable Object value, ByteBuffer target) {
+    /** The stored column of its values. */
+    Column column(String name) {
+        return new Column(
+                name,
+                Column.Role.FEATURE,
+                type(),
+                shape.sizes(),
+                rule,
+                source.hints().parts(),
+                sparseSize);
+    }
+
+    /** Throws an {@link InvalidRowException} if it cannot. Only a sparse vector can be longer than the shape. */
+    public byte[] pack(@Nullable Object value) {
         if (value == null) {
             throw new InvalidRowException("the column '" + source.name() + "' holds a null");
         }
-        byte[] values = source.elementType() == ElementType.UINT8 ? pixels(value) : numbers(value);
-        if (values.length < shape.elements() * type().bytes()) {
-            ByteBuffer floats = RowLayout.view(new byte[Float.BYTES * values.length]);
-            for (byte pixel : values) {
-                floats.putFloat(pixel & 255);
-            }
-            target.put(floats.flip());
-        } else {
-            target.put(values);
+        if (sparseSize > 0) {
+            return SparseVectors.pack(source.name(), value, sparseSize, shape.size(0));
         }
+        byte[] values = source.elementType() == ElementType.UINT8 ? pixels(value) : numbers(value);
+        if (values.length == shape.elements() * type().bytes()) {
+            return values;
+        }
+        byte[] bytes = new byte[Float.BYTES * values.length];
+        ByteBuffer floats = RowLayout.view(bytes);
+        for (byte pixel : values) {
+            floats.putFloat(pixel & 255);
+        }
+        return bytes;
     }
 
     private byte[] pixels(Object value) {

@@ -27,6 +27,7 @@ final class FeatureShapeStats implements Serializable {
     /** How many rows have each shape, or each height and width. */
     private final HashMap<ArrayList<Integer>, Long> shapes = new HashMap<>();
 
+    private final SparseVectors vectors = new SparseVectors();
     private int longest;
     private long images;
     private boolean colour;
@@ -51,6 +52,7 @@ final class FeatureShapeStats implements Serializable {
                 rawBytes = bytes.length;
             } else {
                 count(Numbers.shape(column.name(), value).sizes(), 1);
+                vectors.add(value);
             }
         } catch (InvalidRowException e) {
             // Packing meets it again, and knows the row.
@@ -68,6 +70,7 @@ final class FeatureShapeStats implements Serializable {
 
     void merge(FeatureShapeStats other) {
         other.shapes.forEach(this::count);
+        vectors.merge(other.vectors);
         longest = Math.max(longest, other.longest);
         images += other.images;
         colour |= other.colour;
@@ -78,12 +81,17 @@ final class FeatureShapeStats implements Serializable {
     }
 
     /** Takes from the data whatever was not asked for. */
-    FeatureCodec codec(FeatureColumn column, @Nullable Shape given, FrameColumns.Reading asked, boolean ids) {
+    FeatureCodec codec(FeatureColumn column, @Nullable Shape given, FrameColumns.Reading asked, String input) {
+        int sparseSize = sparseSize(column, given, asked.sparse().get(input));
+        if (sparseSize > 0) {
+            return new FeatureCodec(column, vectors.shape(), ImageRule.AS_IS, false, true, sparseSize);
+        }
+        boolean ids = asked.ids().contains(input);
         if (ids
                 && given == null
                 && !shapes.isEmpty()
                 && shapes.keySet().stream().allMatch(sizes -> sizes.size() == 1)) {
-            return codec(column, Shape.of(longest), asked, true);
+            return codec(column, Shape.of(longest), asked, input);
         }
         ImageRule origin = column.hints().origin();
         boolean decoded = images > 0 && images >= raw;
@@ -101,7 +109,21 @@ final class FeatureShapeStats implements Serializable {
         } else if (shape.rank() != 3) {
             order = PixelOrder.CHW;
         }
-        return new FeatureCodec(column, shape, new ImageRule(resize, order), deep, ids);
+        return new FeatureCodec(column, shape, new ImageRule(resize, order), deep, ids, 0);
+    }
+
+    /** {@code asked} is as in {@link FrameColumns.Reading#sparse}. */
+    private int sparseSize(FeatureColumn column, @Nullable Shape given, @Nullable Integer asked) {
+        if (asked == null || asked > 0) {
+            return requireNonNullElse(asked, 0);
+        }
+        Shape shown = shown(column);
+        return shown != null
+                        && shown.rank() == 1
+                        && (given == null || given.equals(shown))
+                        && vectors.stayingSparsePays(shown.elements())
+                ? shown.elements()
+                : 0;
     }
 
     /** The shape in the metadata, or else the commonest. */

@@ -53,8 +53,18 @@ public record FrameColumns(
      *
      * @param resize null to have it follow from the data
      * @param ids the features that hold ids, whose rows may differ in length
+     * @param sparse the features that may be stored as sparse vectors, with the size that those must have; or with 0, if the data decides
      */
-    public record Reading(@Nullable Resize resize, PixelOrder pixelOrder, boolean skipInvalid, List<String> ids) {}
+    public record Reading(
+            @Nullable Resize resize,
+            PixelOrder pixelOrder,
+            boolean skipInvalid,
+            List<String> ids,
+            Map<String, Integer> sparse) {
+        public Reading withSparse(Map<String, Integer> features) {
+            return new Reading(resize, pixelOrder, skipInvalid, ids, features);
+        }
+    }
 
     /** Throws unless all are there, with types that can be read. */
     public void check(StructType schema) {

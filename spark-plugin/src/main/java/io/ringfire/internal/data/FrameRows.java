@@ -35,7 +35,7 @@ public final class FrameRows implements RowSet {
     private static final Logger LOG = LoggerFactory.getLogger(FrameRows.class);
 
     private final CachedRows source;
-    private final List<Long> starts;
+    private final FrameStats stats;
     private final RowPacker packer;
     private final boolean heldOut;
     private final long rows;
@@ -45,7 +45,7 @@ public final class FrameRows implements RowSet {
         this.source = source;
         this.packer = packer;
         this.heldOut = heldOut;
-        starts = stats.starts;
+        this.stats = stats;
         rows = heldOut ? stats.heldOut : stats.training;
         skipped = heldOut ? 0 : stats.invalid;
     }
@@ -97,6 +97,14 @@ public final class FrameRows implements RowSet {
         return splits;
     }
 
+    /** Gives the splits of several DataFrames one layout, though their longest sparse vectors differ. */
+    public static void alignSparse(Map<String, RowSet> splits) {
+        List<RowLayout> layouts = splits.values().stream().map(RowSet::layout).toList();
+        splits.replaceAll((name, split) -> split instanceof FrameRows rows
+                ? new FrameRows(rows.source, rows.stats, rows.packer.withRoomFor(layouts), rows.heldOut)
+                : split);
+    }
+
     private static Dataset<Row> select(Dataset<?> frame, FrameColumns columns) {
         List<org.apache.spark.sql.Column> selected = new ArrayList<>(List.of(
                 quoted(columns.label()),
@@ -120,6 +128,10 @@ public final class FrameRows implements RowSet {
                 stats.heldOut > 0 ? ": the validation indicator is true for all " + stats.heldOut : "",
                 invalid);
         require(
+                stats.heldOut > 0 || !HoldOut.COLUMN.equals(columns.heldOut()),
+                "%d rows are too few to hold a tenth of them out; to train on all, give setPatience or --patience 0",
+                stats.training);
+        require(
                 columns.heldOut() == null || stats.heldOut > 0,
                 "the validation indicator '%s' is true for no row%s",
                 columns.heldOut(),
@@ -134,19 +146,9 @@ public final class FrameRows implements RowSet {
             int index = codecs.size();
             FeatureCodec codec = stats.features
                     .get(index)
-                    .codec(
-                            features.get(index),
-                            columns.shapes().get(name),
-                            columns.reading(),
-                            columns.reading().ids().contains(name));
+                    .codec(features.get(index), columns.shapes().get(name), columns.reading(), name);
             codecs.add(codec);
-            stored.add(new Column(
-                    name,
-                    Column.Role.FEATURE,
-                    codec.type(),
-                    codec.shape().sizes(),
-                    codec.rule(),
-                    codec.source().hints().parts()));
+            stored.add(codec.column(name));
         }
         LabelPacker labels = stats.labelPacker(columns.labels(), label, codecs);
         stored.add(labels.column(columns.storedLabel()));
@@ -199,7 +201,7 @@ public final class FrameRows implements RowSet {
 
     @Override
     public JavaRDD<PackedRow> rdd(SparkSession spark) {
-        return pack(source.rows(), starts, packer, heldOut);
+        return pack(source.rows(), stats.starts, packer, heldOut);
     }
 
     private static JavaRDD<PackedRow> pack(JavaRDD<Row> source, List<Long> starts, RowPacker packer, boolean heldOut) {

@@ -63,7 +63,8 @@ public record ImageSteps(
                 skipInvalid,
                 network == null
                         ? List.of()
-                        : network.inputs().stream().filter(network::holdsIds).toList());
+                        : network.inputs().stream().filter(network::holdsIds).toList(),
+                Map.of());
     }
 
     /** The shapes that are given, here or by the network, for inputs that read these columns. */

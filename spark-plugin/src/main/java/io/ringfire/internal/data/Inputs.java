@@ -9,10 +9,12 @@ import io.ringfire.internal.datasets.ImageRule;
 import io.ringfire.internal.datasets.RowLayout;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Shape;
+import io.ringfire.internal.graph.SparseLinearOp;
 import io.ringfire.internal.model.ModelSpec;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Pairs a network's inputs with the columns of some data. */
@@ -54,6 +56,19 @@ public final class Inputs {
             paired.put(names.get(i), columns.get(i));
         }
         return paired;
+    }
+
+    /**
+     * The inputs that may read sparse vectors, as in {@link FrameColumns.Reading#sparse}. A sparse layer has weights of another
+     * shape, so a fit keeps the form of the model or the checkpoint that it continues, and one that loads files of weights stays dense.
+     */
+    public static Map<String, Integer> sparse(Graph network, Optional<ModelSpec> continued, boolean loadsFiles) {
+        boolean free =
+                continued.map(model -> SparseLinearOp.isIn(model.graph())).orElse(!loadsFiles);
+        return network.inputs().stream()
+                .filter(input ->
+                        SparseLinearOp.sizeOf(network, input) > 0 || (free && SparseLinearOp.suits(network, input)))
+                .collect(Collectors.toMap(input -> input, input -> SparseLinearOp.sizeOf(network, input)));
     }
 
     /** A column of single numbers is a vector of length 1. */

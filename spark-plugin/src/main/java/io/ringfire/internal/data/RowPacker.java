@@ -6,8 +6,10 @@ import io.ringfire.internal.datasets.Column;
 import io.ringfire.internal.datasets.ElementType;
 import io.ringfire.internal.datasets.PackedRow;
 import io.ringfire.internal.datasets.RowLayout;
+import io.ringfire.internal.graph.Shape;
 import java.io.Serializable;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.Row;
 
@@ -47,7 +49,7 @@ record RowPacker(
         for (int i = 0; i < features.size(); i++) {
             FeatureCodec feature = features.get(i);
             int start = target.position();
-            feature.pack(row.get(FEATURES + i), target);
+            target.put(feature.pack(row.get(FEATURES + i)));
             if (skipInvalid && feature.type() == ElementType.FLOAT32) {
                 requireFinite(feature, target, start);
             }
@@ -82,6 +84,28 @@ record RowPacker(
         return (hasId && !row.isNullAt(ID) ? noun + " " + row.get(ID) : "row " + position)
                 + (row.isNullAt(PATH) ? where : " (" + row.get(PATH) + ")")
                 + ": " + problem.getMessage();
+    }
+
+    /** With room in each sparse column for as many entries as any of those layouts has. */
+    RowPacker withRoomFor(List<RowLayout> layouts) {
+        List<FeatureCodec> codecs = new ArrayList<>(features);
+        List<Column> columns = new ArrayList<>(layout.columns());
+        for (int i = 0; i < codecs.size(); i++) {
+            FeatureCodec codec = codecs.get(i);
+            String name = columns.get(i).name();
+            if (codec.sparseSize() > 0) {
+                int entries = layouts.stream()
+                        .mapToInt(other -> other.column(name).channels())
+                        .max()
+                        .orElseThrow();
+                codecs.set(
+                        i,
+                        new FeatureCodec(
+                                codec.source(), Shape.of(entries, 2), codec.rule(), false, true, codec.sparseSize()));
+                columns.set(i, codecs.get(i).column(name));
+            }
+        }
+        return new RowPacker(new RowLayout(columns), codecs, label, hasId, noun, where, skipInvalid);
     }
 
     RowPacker with(LabelPacker other) {

@@ -252,26 +252,29 @@ public record Checkpoints(Folder folder, RunIdentity identity) {
         }
     }
 
-    /**
-     * The classes of the run in a folder, if they are numbers in the order of text, as in 1, 10, 2; else none. Numbered
-     * image folders had that order in model format 1, and a run can resume only in its own.
-     */
-    public static List<String> numbersInTextOrder(Folder folder) {
+    /** The model of the run in a folder, if it has a checkpoint. */
+    public static Optional<ModelSpec> model(Folder folder) {
         for (String name : newestFirst(folder)) {
             try {
-                List<String> classes = TrainedModel.readSpec(folder.child(name)).classes();
-                boolean numbers = classes.stream().allMatch(each -> each.matches("\\d{1,9}"));
-                return numbers
-                                && !classes.equals(classes.stream()
-                                        .sorted(Comparator.comparing(Integer::valueOf))
-                                        .toList())
-                        ? classes
-                        : List.of();
+                return Optional.of(TrainedModel.readSpec(folder.child(name)));
             } catch (BadInputException | DataException e) {
                 // Resuming reports a damaged checkpoint, and takes the one before it.
             }
         }
-        return List.of();
+        return Optional.empty();
+    }
+
+    /**
+     * The classes of a run's model, if they are numbers in the order of text, as in 1, 10, 2; else none. Numbered
+     * image folders had that order in model format 1, and a run can resume only in its own.
+     */
+    public static List<String> numbersInTextOrder(Optional<ModelSpec> run) {
+        return run.map(ModelSpec::classes)
+                .filter(classes -> classes.stream().allMatch(each -> each.matches("\\d{1,9}"))
+                        && !classes.equals(classes.stream()
+                                .sorted(Comparator.comparing(Integer::valueOf))
+                                .toList()))
+                .orElse(List.of());
     }
 
     private static List<String> newestFirst(Folder folder) {

@@ -4,17 +4,16 @@ import static io.ringfire.internal.common.BadInputException.require;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.ringfire.internal.common.Json;
-import io.ringfire.internal.common.Protobuf;
 import io.ringfire.internal.compat.Folder;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.onnx.OnnxExport;
 import io.ringfire.internal.onnx.OnnxGraph;
 import io.ringfire.internal.weights.TrainedNetwork;
-import java.io.BufferedOutputStream;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** A model as one ONNX file. Its metadata has the class names, and how to prepare each input. */
 public record OnnxFile(OnnxGraph graph, Map<String, String> metadata) {
@@ -54,12 +53,8 @@ public record OnnxFile(OnnxGraph graph, Map<String, String> metadata) {
 
     /** Returns its size in bytes. */
     public long write(Folder file) {
-        Protobuf contents = graph.toModel(metadata);
-        file.parent().write(file.path().getName(), out -> {
-            BufferedOutputStream buffered = new BufferedOutputStream(out);
-            contents.writeTo(buffered);
-            buffered.flush();
-        });
-        return contents.size();
+        AtomicLong size = new AtomicLong();
+        file.parent().write(file.path().getName(), out -> size.set(graph.write(metadata, out)));
+        return size.get();
     }
 }

@@ -15,6 +15,7 @@ import io.ringfire.internal.data.Inputs;
 import io.ringfire.internal.datasets.ImageRule;
 import io.ringfire.internal.datasets.PixelOrder;
 import io.ringfire.internal.datasets.Resize;
+import io.ringfire.internal.graph.SparseLinearOp;
 import io.ringfire.internal.model.ModelSpec;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -81,7 +82,8 @@ public final class FrameScoring {
                             model.readShape(input),
                             rule,
                             !model.origin(input).pixelBytes(),
-                            model.graph().holdsIds(input)));
+                            model.graph().holdsIds(input),
+                            SparseLinearOp.sizeOf(model.graph(), input)));
         }
         return codecs;
     }

@@ -1,14 +1,13 @@
 package io.ringfire.internal.scoring;
 
+import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.data.FeatureCodec;
 import io.ringfire.internal.data.FrameColumns;
 import io.ringfire.internal.data.InvalidRowException;
 import io.ringfire.internal.datasets.ElementType;
 import io.ringfire.internal.datasets.RowLayout;
-import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.slf4j.Logger;
@@ -32,15 +31,12 @@ final class PixelRange {
                 && model.spec().origin(input).pixelBytes();
     }
 
-    /** Looks at a row that was packed from {@code start} up to the buffer's position. */
-    void check(String input, FeatureCodec codec, ByteBuffer packed, int start) {
+    void check(String input, FeatureCodec codec, byte[] packed) {
         if (checked >= ROWS_CHECKED || !applies(input, codec)) {
             return;
         }
         checked++;
-        double[] values = IntStream.range(0, (packed.position() - start) / Float.BYTES)
-                .mapToDouble(i -> packed.getFloat(start + i * Float.BYTES))
-                .toArray();
+        double[] values = DataType.F32.decode(RowLayout.view(packed));
         if (Arrays.stream(values).allMatch(value -> value <= 1)
                 && Arrays.stream(values).anyMatch(value -> value != 0)) {
             warnOnce(codec);
@@ -63,10 +59,8 @@ final class PixelRange {
         for (Row row : applies(input, codec)
                 ? frame.select(FrameColumns.quoted(codec.source().name())).takeAsList(ROWS_CHECKED)
                 : List.<Row>of()) {
-            ByteBuffer packed = RowLayout.view(new byte[codec.shape().elements() * Float.BYTES]);
             try {
-                codec.pack(row.get(0), packed);
-                check(input, codec, packed, 0);
+                check(input, codec, codec.pack(row.get(0)));
             } catch (InvalidRowException e) {
                 // Scoring meets the row again, and reports it.
             }

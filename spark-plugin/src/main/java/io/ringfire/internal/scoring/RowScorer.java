@@ -10,7 +10,6 @@ import io.ringfire.internal.data.FrameColumns;
 import io.ringfire.internal.data.InvalidRowException;
 import io.ringfire.internal.datasets.image.ImageSize;
 import io.ringfire.internal.model.ModelSpec;
-import java.nio.ByteBuffer;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -106,15 +105,15 @@ record RowScorer(
         }
 
         @Override
-        public void pack(T item, String name, ByteBuffer target) {
+        public byte[] pack(T item, String name) {
             FeatureCodec codec = requireNonNull(codecs.get(name));
-            int start = target.position();
-            CentreCrop.pack(
-                    codec,
-                    argument.apply(item).get(input.fieldIndex(codec.source().name())),
-                    model.graph().shape(name),
-                    target);
-            range.check(name, codec, target, start);
+            byte[] packed = CentreCrop.cut(
+                    codec.pack(argument.apply(item)
+                            .get(input.fieldIndex(codec.source().name()))),
+                    codec.shape(),
+                    model.graph().shape(name));
+            range.check(name, codec, packed);
+            return packed;
         }
 
         @Override

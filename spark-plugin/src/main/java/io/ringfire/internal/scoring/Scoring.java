@@ -1,5 +1,7 @@
 package io.ringfire.internal.scoring;
 
+import static java.util.Objects.requireNonNull;
+
 import io.ringfire.internal.cluster.Device;
 import io.ringfire.internal.cluster.DeviceOffer;
 import io.ringfire.internal.cluster.DeviceRequest;
@@ -22,6 +24,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.util.TaskCompletionListener;
@@ -47,8 +52,8 @@ public record Scoring(
 
     /** How items of some kind are scored. */
     public interface Items<T, R> {
-        /** Appends an item's value for one input, or throws an {@link InvalidRowException}. */
-        void pack(T item, String input, ByteBuffer target);
+        /** An item's value for one input. Throws an {@link InvalidRowException} if it has none. */
+        byte[] pack(T item, String input);
 
         /** {@code values} has each node's. */
         R result(T item, List<double[]> values);
@@ -101,11 +106,6 @@ public record Scoring(
     }
 
     private <T, R> Iterator<R> batches(Iterator<T> partition, Items<T, R> items, ScorerPool.Lease scorer, int rows) {
-        Map<String, ByteBuffer> buffers = new HashMap<>();
-        inputTypes.forEach((input, type) -> buffers.put(
-                input,
-                type.allocate((long) rows * model.spec().graph().shape(input).elements())));
-
         return new Iterator<>() {
             private final Deque<R> ready = new ArrayDeque<>();
             private long position;
@@ -129,21 +129,21 @@ public record Scoring(
             private void scoreBatch() {
                 List<T> batch = new ArrayList<>();
                 Map<Integer, InvalidRowException> problems = new HashMap<>();
-                buffers.values().forEach(ByteBuffer::clear);
+                List<Map<String, byte[]>> packed = new ArrayList<>();
                 while (batch.size() < rows && partition.hasNext()) {
                     T item = partition.next();
-                    buffers.values().forEach(ByteBuffer::mark);
+
                     try {
-                        buffers.forEach((input, target) -> items.pack(item, input, target));
+                        packed.add(byInput(input -> items.pack(item, input)));
                     } catch (InvalidRowException e) {
-                        buffers.values().forEach(ByteBuffer::reset);
+
                         problems.put(batch.size(), e);
                     }
                     batch.add(item);
                 }
-                buffers.values().forEach(ByteBuffer::flip);
-                int valid = batch.size() - problems.size();
-                List<double[][]> values = valid == 0 ? List.of() : scorer.score(buffers, valid);
+                List<double[][]> values = packed.isEmpty()
+                        ? List.of()
+                        : scorer.score(byInput(input -> joined(packed, input)), packed.size());
                 for (int i = 0, scored = 0; i < batch.size(); i++, position++) {
                     InvalidRowException problem = problems.get(i);
                     if (problem == null) {
@@ -161,6 +161,20 @@ public record Scoring(
                 }
             }
         };
+    }
+
+    private <V> Map<String, V> byInput(Function<String, V> value) {
+        return inputTypes.keySet().stream().collect(Collectors.toMap(input -> input, value));
+    }
+
+    /** One input's rows end to end, each filled up with zeros to the longest. */
+    private static ByteBuffer joined(List<Map<String, byte[]>> rows, String input) {
+        List<byte[]> values =
+                rows.stream().map(row -> requireNonNull(row.get(input))).toList();
+        int width = values.stream().mapToInt(value -> value.length).max().orElseThrow();
+        ByteBuffer all = DataType.U8.allocate((long) values.size() * width);
+        IntStream.range(0, values.size()).forEach(row -> all.put(row * width, values.get(row)));
+        return all;
     }
 
     /** Without a GPU from Spark, tasks spread over the visible ones by partition. */

@@ -62,7 +62,14 @@ final class DataSummary {
                                 Locale.ROOT, "%,d %s", split.getValue().rows(), split.getKey()))
                         .collect(Collectors.joining(", ")),
                 run.train().layout().features().stream()
-                        .map(column -> column.name() + " is " + column.type() + " " + column.shape()
+                        .map(column -> column.name() + " is "
+                                + (column.sparseSize() > 0
+                                        ? String.format(
+                                                Locale.ROOT,
+                                                "sparse, with up to %,d of %,d entries",
+                                                column.channels(),
+                                                column.sparseSize())
+                                        : column.type() + " " + column.shape())
                                 + (column.parts().isEmpty() ? "" : " from " + some(column.parts())))
                         .collect(Collectors.joining("; ")));
         if (single) {

@@ -80,6 +80,10 @@ public final class Fit {
         scalings.requireFit(network.graph(), train.layout());
     }
 
+    public FitOptions options() {
+        return options;
+    }
+
     public Map<String, RowSet> splits() {
         return splits;
     }

@@ -1,9 +1,12 @@
 package io.ringfire.internal.training;
 
 import static io.ringfire.internal.common.BadInputException.require;
+import static java.util.Objects.requireNonNull;
 
 import io.ringfire.internal.cluster.DeviceRequest;
 import io.ringfire.internal.data.ImageNet;
+import io.ringfire.internal.data.RowSet;
+import io.ringfire.internal.datasets.Split;
 import io.ringfire.internal.graph.Cuts;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Scaling;
@@ -15,6 +18,7 @@ import io.ringfire.internal.train.run.Stopping;
 import io.ringfire.internal.train.run.TrainingSpec;
 import io.ringfire.nn.Augmentation;
 import io.ringfire.nn.Optimizer;
+import io.ringfire.nn.Recipe;
 import io.ringfire.nn.Schedule;
 import java.io.Serializable;
 import java.util.List;
@@ -39,6 +43,20 @@ public record FitOptions(
     public static final String INHERITED = "inherited";
     public static final List<String> SCALINGS =
             List.of("standard", "symmetric", ImageNet.SCALING_NAME, INHERITED, "none");
+
+    /** With the number of epochs that the recipe gives for those rows. */
+    public FitOptions withEpochsOf(Recipe recipe, Map<String, RowSet> splits) {
+        return new FitOptions(
+                network,
+                start,
+                learning.withEpochs(
+                        recipe.epochs(requireNonNull(splits.get(Split.TRAIN)).rows())),
+                workers,
+                minWorkers,
+                cutting,
+                device,
+                checkpointing);
+    }
 
     /**
      * The settings that decide the mathematics; see {@link TrainingSpec}.
@@ -67,11 +85,31 @@ public record FitOptions(
             require(cropSize >= 0, "the crop size must be 0, for the whole image, or more, not %d", cropSize);
         }
 
+        private Learning withEpochs(int count) {
+            return new Learning(
+                    loss,
+                    optimizer,
+                    schedule,
+                    augmentation,
+                    cropSize,
+                    scaling,
+                    learningRate,
+                    maxGradientNorm,
+                    count,
+                    batchSize,
+                    microBatches,
+                    normGroupSize,
+                    dropLast,
+                    recomputeBatchNorm,
+                    stopping,
+                    seed);
+        }
+
         TrainingSpec spec(Graph graph, Task task, Map<String, Scaling> scalings) {
             return new TrainingSpec(
                     graph,
                     scalings,
-                    loss.objective(task),
+                    loss.objective(task, graph),
                     new TrainingSpec.Descent(optimizer, schedule, learningRate, maxGradientNorm),
                     augmentation,
                     new TrainingSpec.Batching(batchSize, microBatches, normGroupSize, dropLast, recomputeBatchNorm),

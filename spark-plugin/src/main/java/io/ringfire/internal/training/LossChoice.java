@@ -5,8 +5,11 @@ import static io.ringfire.internal.common.BadInputException.require;
 import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.data.Labels;
 import io.ringfire.internal.data.MaskLabels;
+import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.TableOp;
 import io.ringfire.internal.model.Task;
 import io.ringfire.internal.planner.layout.Objective;
+import io.ringfire.internal.planner.layout.ReplacedLoss;
 import io.ringfire.nn.Loss;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -77,13 +80,16 @@ public record LossChoice(
         };
     }
 
-    Objective objective(Task task) {
+    Objective objective(Task task, Graph graph) {
         Objective usual = switch (labels()) {
             case CLASS -> new Objective.Classes(labelSmoothing, topK);
             case NUMBERS -> new Objective.Numbers(huberDelta, ((Task.Regression) task).labels());
             case CLASS_SET -> new Objective.Multilabel(labelSmoothing);
             case MASK -> new Objective.Positions(labelSmoothing, MaskLabels.IGNORED);
         };
-        return customLoss == null ? usual : new Objective.Custom(usual, Internals.graph(customLoss));
+        Objective own = customLoss == null ? usual : new ReplacedLoss.Custom(usual, Internals.graph(customLoss));
+        return TableOp.in(graph).isPresent() && graph.outputs().containsKey(Graph.MEMBERS)
+                ? new ReplacedLoss.Ensemble(own)
+                : own;
     }
 }

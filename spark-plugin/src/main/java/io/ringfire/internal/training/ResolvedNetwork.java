@@ -11,6 +11,7 @@ import io.ringfire.internal.datasets.Column;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.graph.Shape;
+import io.ringfire.internal.graph.SparseLinearOp;
 import io.ringfire.internal.model.Task;
 import io.ringfire.internal.train.data.ImageCrops;
 import io.ringfire.internal.train.run.TrainingSpec;
@@ -30,7 +31,7 @@ record ResolvedNetwork(Graph graph, Task task, Map<String, Shape> read) {
         Task asked = task(loss, train, classes);
         Map<String, Shape> stored = Inputs.shapes(options.network(), train.layout());
         Map<String, Shape> shapes = cropped(stored, options.learning().cropSize());
-        Graph graph = options.network().complete(shapes, asked.outputs());
+        Graph graph = withSparseInputs(options, train, asked.outputs()).complete(shapes, asked.outputs());
         // Classes that are only numbers may go on past the largest label, up to the size of the network's output.
         boolean extensible = loss.labels() == Labels.Kind.CLASS && LabelCodec.areNumerals(classes);
         StartingPoint start = options.start();
@@ -46,6 +47,23 @@ record ResolvedNetwork(Graph graph, Task task, Map<String, Shape> read) {
                 stored);
         network.check(options, train);
         return network;
+    }
+
+    private static Graph withSparseInputs(FitOptions options, RowSet train, int outputs) {
+        Graph graph = options.network().withClasses(outputs);
+        for (Map.Entry<String, Column> input :
+                Inputs.match(graph, train.layout()).entrySet()) {
+            Column column = input.getValue();
+            if (column.sparseSize() > 0) {
+                graph = SparseLinearOp.withSparseInput(
+                        graph,
+                        input.getKey(),
+                        column.sparseSize(),
+                        column.channels(),
+                        !options.learning().scaling().equals("none"));
+            }
+        }
+        return graph;
     }
 
     /** The shapes of those inputs that are cropped, before that. */

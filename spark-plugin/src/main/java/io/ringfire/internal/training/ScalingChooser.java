@@ -41,6 +41,7 @@ record ScalingChooser(String asked, @Nullable ModelSpec earlier) {
                 "the scaling 'imagenet' needs colour images, as bytes, but the features are %s",
                 inputs.values());
         if (asked.equals(FitOptions.INHERITED)) {
+            inputs.values().removeIf(column -> column.sparseSize() > 0);
             inputs.forEach(this::inherited);
         }
     }
@@ -52,11 +53,11 @@ record ScalingChooser(String asked, @Nullable ModelSpec earlier) {
     }
 
     private Scaling of(String input, Column column, FolderSplit rows) {
+        if (asked.equals("none") || column.sparseSize() > 0) {
+            return Scaling.uniform(column.channels(), 0, 1);
+        }
         if (asked.equals(FitOptions.INHERITED)) {
             return inherited(input, column);
-        }
-        if (asked.equals("none")) {
-            return Scaling.uniform(column.channels(), 0, 1);
         }
         if (asked.equals("symmetric") && column.type() == ElementType.UINT8) {
             return symmetric(column.channels());

@@ -3,6 +3,7 @@ package io.ringfire.internal.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.ringfire.internal.access.Internals;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.data.ImageSteps;
 import io.ringfire.internal.datasets.Resize;
@@ -10,6 +11,7 @@ import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.training.FitOptions;
 import io.ringfire.internal.training.WeightSource;
 import io.ringfire.nn.Augmentation;
+import io.ringfire.nn.Networks;
 import io.ringfire.nn.Optimizer;
 import io.ringfire.nn.ParameterGroup;
 import io.ringfire.nn.Recipe;
@@ -41,7 +43,12 @@ class LearningOptionsTest {
         }
 
         FitOptions.Learning learning() {
-            return options.learning(data, data.imageSteps(options.cropSize()), start.point(), new Configuration());
+            return options.learning(
+                    data,
+                    data.imageSteps(options.cropSize()),
+                    start.point(),
+                    new Configuration(),
+                    Internals.graph(Networks.lenet()));
         }
     }
 

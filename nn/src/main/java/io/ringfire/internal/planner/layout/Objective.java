@@ -6,7 +6,6 @@ import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.CrossEntropyOp;
 import io.ringfire.internal.graph.Fn;
 import io.ringfire.internal.graph.Graph;
-import io.ringfire.internal.graph.LossGraph;
 import io.ringfire.internal.graph.Scaling;
 import io.ringfire.internal.graph.Shape;
 import io.ringfire.internal.graph.Term;
@@ -19,7 +18,8 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /** The loss that training minimises, and the figures that are reported with it. A run's identity holds its JSON. */
-public sealed interface Objective extends Serializable {
+public sealed interface Objective extends Serializable
+        permits Objective.Classes, Objective.Positions, Objective.Multilabel, Objective.Numbers, ReplacedLoss {
     /**
      * One number for each row. The mean loss is the sum of {@code loss} over the sum of {@code weight}. The means of the two
      * figures are their sums over that of {@code count}. All are summed over the whole batch, so no mean depends on the workers.
@@ -187,7 +187,7 @@ public sealed interface Objective extends Serializable {
             return true;
         }
 
-        private Term counted(Term output, Term label) {
+        Term counted(Term output, Term label) {
             Shape positions = output.shape().with(CrossEntropyOp.classAxis(output.shape()), 1);
             return Term.of(1).minus(label.reshape(positions.toArray()).equalTo(Term.of(ignored)));
         }
@@ -365,72 +365,6 @@ public sealed interface Objective extends Serializable {
         @Override
         public Guess guess(Term output, Term label) {
             throw new IllegalStateException("numbers have no classes to guess");
-        }
-    }
-
-    /** A task's labels and figures, with a user's loss. */
-    record Custom(Objective task, LossGraph loss) implements Objective {
-        @Override
-        public DataType labelType() {
-            return task.labelType();
-        }
-
-        @Override
-        public Shape labelShape(Graph graph) {
-            return task.labelShape(graph);
-        }
-
-        @Override
-        public void requireFit(Graph graph) {
-            task.requireFit(graph);
-            terms(
-                    Term.placeholder(graph.shape(graph.trainedOutput())),
-                    Term.placeholder(labelShape(graph)),
-                    name -> Term.placeholder(graph.shape(graph.resolve(name))));
-        }
-
-        @Override
-        public Optional<String> fault(double label, Graph graph) {
-            return task.fault(label, graph);
-        }
-
-        @Override
-        public List<String> reads() {
-            return loss.reads();
-        }
-
-        @Override
-        public boolean weighsRows() {
-            return true;
-        }
-
-        @Override
-        public Terms terms(Term output, Term label, Function<String, Term> others) {
-            Terms usual = task.terms(output, label, others);
-            Term counted = task instanceof Positions positions ? positions.counted(output, label) : Term.of(1);
-            LossGraph.Sums own = loss.apply(
-                    output, task instanceof Numbers numbers ? numbers.standardised(label) : label, counted, others);
-            return new Terms(own.loss(), own.weight(), usual.first(), usual.second(), usual.count());
-        }
-
-        @Override
-        public Guess guess(Term output, Term label) {
-            return task.guess(output, label);
-        }
-
-        @Override
-        public Map<String, Double> metrics(double first, double second) {
-            return task.metrics(first, second);
-        }
-
-        @Override
-        public List<HeldOutMetric> heldOutMetrics() {
-            return task.heldOutMetrics();
-        }
-
-        @Override
-        public List<HeldOutMetric> usualMetrics() {
-            return task.usualMetrics();
         }
     }
 }

@@ -17,15 +17,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param images if given, the size at which all images are stored; each slot's box is then resized to the input's
  * @param weighted whether each row has a weight
+ * @param length that of stored rows of ids, of which a plan may read only the start; 0 for the network's
  */
 public record StoredRows(
         String name,
         long capacity,
         Map<String, DataType> inputTypes,
         GatherStep.@Nullable Source images,
-        boolean weighted) {
+        boolean weighted,
+        int length) {
     public StoredRows(String name, long capacity, Map<String, DataType> inputTypes) {
-        this(name, capacity, inputTypes, null, false);
+        this(name, capacity, inputTypes, null, false, 0);
     }
 
     /** For a plan that is only measured. */
@@ -35,7 +37,11 @@ public record StoredRows(
     }
 
     public Slice input(Graph graph, String input) {
-        return column("input " + input, requireNonNull(inputTypes.get(input)), width(graph.shape(input)));
+        return column("input " + input, requireNonNull(inputTypes.get(input)), width(shape(graph, input)));
+    }
+
+    public Shape shape(Graph graph, String input) {
+        return length > 0 && graph.holdsIds(input) ? graph.shape(input).with(0, length) : graph.shape(input);
     }
 
     public Slice labels(Graph graph, Objective objective) {

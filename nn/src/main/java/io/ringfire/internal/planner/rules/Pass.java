@@ -237,7 +237,8 @@ public final class Pass {
         Shape shape = state.graph().shape(input);
         Slice column = rows.input(state.graph(), input);
         if (state.graph().holdsIds(input)) {
-            return gatherExactly(column, shape);
+            Value whole = gatherExactly(column, rows.shape(state.graph(), input));
+            return whole.layout().size(1) == shape.size(0) ? whole : Movement.slice(emit, whole, 1, 0, shape.size(0));
         }
         Layout layout = Layout.rowMajor(slots, shape).withInnermost(1).withWidth(state.padded(shape.channels()));
         Slice output = emit.activation(layout.domain());

@@ -87,16 +87,16 @@ public final class Batches implements Shard.Order {
         return (int) Math.min(lanes.blockRows(), lanes.start(1));
     }
 
-    /** Sends a step's inputs, and its rows if they are streamed. */
-    public void send(long step, StepInputs stepInputs, Shard shard, Workspace workspace, RankControl control) {
-        send(step, learningRate(step), stepInputs, shard, workspace, control);
+    /** Sends a step's inputs, and its rows if they are streamed. Returns the length of the longest row. */
+    public int send(long step, StepInputs stepInputs, Shard shard, Workspace workspace, RankControl control) {
+        return send(step, learningRate(step), stepInputs, shard, workspace, control);
     }
 
     /** The same, with another rate than the schedule's. */
-    public void send(
+    public int send(
             long step, double rate, StepInputs stepInputs, Shard shard, Workspace workspace, RankControl control) {
         long[] rows = rows(step);
-        shard.pick(step, rows, stepInputs, workspace, control);
+        int longest = shard.pick(step, rows, stepInputs, workspace, control);
         stepInputs.setStep(step, rule);
         stepInputs.set(StepInputs.Scalar.LEARNING_RATE, rate);
         List<Integer> spans = rule.spans();
@@ -109,6 +109,7 @@ public final class Batches implements Shard.Order {
             augmenter.draw(stepInputs, slot, epoch(step), rows[slot]);
         }
         stepInputs.send(workspace);
+        return longest;
     }
 
     private int epoch(long step) {

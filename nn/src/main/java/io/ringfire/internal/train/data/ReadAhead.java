@@ -14,7 +14,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
+import java.util.function.ToIntFunction;
 
 /**
  * Prefetches batches on background threads, within a limit on host memory. If the limit allows, each slot reads a
@@ -62,8 +62,8 @@ public final class ReadAhead implements AutoCloseable {
         Arrays.fill(blockStarts, -1);
     }
 
-    /** Lends a batch to the user. Asking out of order works, but loses the lead. */
-    void use(long batch, RankControl control, Consumer<RowReader.Rows> user) {
+    /** Lends a batch to the user, and returns the user's result. Asking out of order works, but loses the lead. */
+    int use(long batch, RankControl control, ToIntFunction<RowReader.Rows> user) {
         while (!pending.isEmpty() && pending.element().batch() != batch) {
             free.add(await(pending.remove(), control));
         }
@@ -75,8 +75,9 @@ public final class ReadAhead implements AutoCloseable {
             pending.add(new Pending(next, thread.submit(() -> assemble(rows, target))));
         }
         RowReader.Rows ready = await(pending.remove(), control);
-        user.accept(ready);
+        int result = user.applyAsInt(ready);
         free.add(ready);
+        return result;
     }
 
     private RowReader.Rows assemble(long[] rows, RowReader.Rows target) {

@@ -3,6 +3,7 @@ package io.ringfire.internal.train.data;
 import io.ringfire.internal.backend.Workspace;
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.graph.Stage;
 import io.ringfire.internal.graph.Stages;
 import io.ringfire.internal.plan.Slice;
@@ -28,6 +29,7 @@ public final class RowReader {
     private final Optional<ImageCrops> crops;
     private final DataType[] types;
     private final int[] widths;
+    private final int idLength;
 
     /** Whether the stage needs a column on its device. */
     private final boolean[] used;
@@ -41,6 +43,7 @@ public final class RowReader {
         this.source = source;
         this.spec = spec;
         inputs = spec.graph().inputs();
+        idLength = spec.graph().length();
         crops = ImageCrops.of(
                 spec.graph(),
                 input -> source.storedShape(input).orElse(spec.graph().shape(input)),
@@ -99,6 +102,23 @@ public final class RowReader {
             }
         }
 
+        /** The length of a row's ids without their padding; 0 if the network has no {@link Graph#length}. */
+        int length(int row) {
+            int longest = 0;
+            for (int column = 0; column < inputs.size() && idLength > 0; column++) {
+                if (spec.graph().holdsIds(inputs.get(column))) {
+                    longest = Math.max(
+                            longest,
+                            RowLengths.of(
+                                    columns[column].clear(),
+                                    row * widths[column],
+                                    widths[column],
+                                    widths[column] / idLength));
+                }
+            }
+            return longest;
+        }
+
         boolean isFinite() {
             return IntStream.range(0, columns.length)
                     .allMatch(column -> Arrays.stream(types[column].decode(columns[column].clear()))
@@ -140,7 +160,8 @@ public final class RowReader {
                 capacity,
                 inputs.stream().collect(Collectors.toMap(input -> input, source::type)),
                 crops.map(ImageCrops::stored).orElse(null),
-                source.isWeighted());
+                source.isWeighted(),
+                idLength);
     }
 
     List<Slice> columns(StoredRows stored) {

@@ -34,12 +34,16 @@ public final class Shard implements AutoCloseable {
     private final StoredRows stored;
     private final @Nullable ReadAhead stream;
 
+    /** Of each resident row of ids; empty if there are none. */
+    private final int[] lengths;
+
     private Shard(RowReader reader, long firstRow, long endRow, long capacity, @Nullable ReadAhead stream) {
         this.reader = reader;
         this.firstRow = firstRow;
         this.endRow = endRow;
         this.stream = stream;
         stored = reader.stored(capacity);
+        lengths = new int[stream == null && stored.length() > 0 ? Math.toIntExact(capacity) : 0];
     }
 
     public static Shard resident(RowReader reader, long firstRow, long endRow) {
@@ -78,22 +82,31 @@ public final class Shard implements AutoCloseable {
             int count = (int) Math.min(chunkRows, endRow - row);
             reader.read(row, count, chunk);
             chunk.upload(count, workspace, reader.columns(stored), row - firstRow);
+            for (int i = 0; i < count && lengths.length > 0; i++) {
+                lengths[(int) (row - firstRow) + i] = chunk.length(i);
+            }
             control.advanced(RankControl.Phase.LOADING);
         }
     }
 
-    /** Points the slots at a batch's rows. If the rows are streamed, it first copies them to the device. */
-    public void pick(long batch, long[] rows, StepInputs stepInputs, Workspace workspace, RankControl control) {
+    /** Points the slots at a batch's rows, and returns the length of the longest. If the rows are streamed, it first copies them to the device. */
+    public int pick(long batch, long[] rows, StepInputs stepInputs, Workspace workspace, RankControl control) {
         stepInputs.pickRange(0, rows.length);
         reader.crops()
                 .ifPresent(crops -> IntStream.range(0, rows.length).forEach(slot -> crops.centre(stepInputs, slot)));
         if (stream != null) {
-            stream.use(batch, control, ready -> ready.upload(rows.length, workspace, reader.columns(stored), 0));
-        } else {
-            for (int slot = 0; slot < rows.length; slot++) {
-                stepInputs.pick(slot, GatherStep.ROW, Math.toIntExact(rows[slot] - firstRow));
-            }
+            return stream.use(batch, control, ready -> {
+                ready.upload(rows.length, workspace, reader.columns(stored), 0);
+                return IntStream.range(0, rows.length).map(ready::length).max().orElse(0);
+            });
         }
+        int longest = 0;
+        for (int slot = 0; slot < rows.length; slot++) {
+            int row = Math.toIntExact(rows[slot] - firstRow);
+            stepInputs.pick(slot, GatherStep.ROW, row);
+            longest = lengths.length == 0 ? 0 : Math.max(longest, lengths[row]);
+        }
+        return longest;
     }
 
     /** The ids of the first few rows that hold a NaN or an infinity, found by reading the source again. */

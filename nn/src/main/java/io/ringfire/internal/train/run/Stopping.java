@@ -3,7 +3,9 @@ package io.ringfire.internal.train.run;
 import static io.ringfire.internal.common.BadInputException.require;
 import static java.util.Objects.requireNonNull;
 
+import io.ringfire.internal.planner.layout.HeldOutMetric;
 import io.ringfire.internal.planner.layout.Objective;
+import io.ringfire.nn.Recipe;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Optional;
@@ -25,6 +27,11 @@ public record Stopping(String metric, int patience, boolean keepBest) implements
 
     public Stopping {
         require(patience >= 0, "the patience must be 0, for no early stopping, or more epochs, not %d", patience);
+    }
+
+    /** A table's classifier goes by AUC, since its validation loss rises from overconfidence while its predictions still improve. */
+    public static String usualMetric(Recipe recipe, boolean classifier) {
+        return classifier && recipe.equals(Recipe.table()) ? HeldOutMetric.AUC.key() : LOSS;
     }
 
     void requireFit(Objective objective) {
@@ -49,7 +56,7 @@ public record Stopping(String metric, int patience, boolean keepBest) implements
     public Optional<EpochResult> best(List<EpochResult> epochs) {
         return epochs.stream()
                 .filter(epoch -> epoch.heldOut().containsKey(VALIDATION))
-                .reduce((best, later) -> badness(later) < badness(best) ? later : best);
+                .reduce((best, later) -> isBetter(later, best) ? later : best);
     }
 
     /** Whether patience has run out. */
@@ -65,7 +72,13 @@ public record Stopping(String metric, int patience, boolean keepBest) implements
         return List.of(LOSS, "rmse", "mae").contains(metric);
     }
 
-    private double badness(EpochResult epoch) {
+    /** AUC can reach 1 long before the probabilities are right, so the loss decides among equal ones. */
+    private boolean isBetter(EpochResult one, EpochResult other) {
+        boolean tied = metric.equals(HeldOutMetric.AUC.key()) && badness(one, metric) == badness(other, metric);
+        return badness(one, tied ? LOSS : metric) < badness(other, tied ? LOSS : metric);
+    }
+
+    private static double badness(EpochResult epoch, String metric) {
         EpochResult.Score score = requireNonNull(epoch.heldOut().get(VALIDATION));
         // An epoch from before a resume may lack a top-k figure.
         double value = metric.equals(LOSS) ? score.loss() : score.metrics().getOrDefault(metric, 0.0);

@@ -109,19 +109,21 @@ record ExampleSource(JavaRDD<Example> rows, Map<String, DataType> types, boolean
                     double[] truth = labelReader == null ? new double[0] : labelReader.of(row);
                     try {
                         return new Example(
-                                name, cropped(mapValues(codecs, codec -> pack(codec, row)), spec), truth, null);
+                                name,
+                                cropped(
+                                        mapValues(
+                                                codecs,
+                                                codec -> codec.pack(
+                                                        row.getAs(codec.source().name()))),
+                                        spec),
+                                truth,
+                                null);
                     } catch (InvalidRowException e) {
                         return new Example(name, Map.of(), truth, e);
                     }
                 }),
                 mapValues(codecs, codec -> Inputs.type(codec.type())),
                 model.reading().skipInvalid());
-    }
-
-    private static byte[] pack(FeatureCodec codec, Row row) {
-        byte[] packed = new byte[codec.shape().elements() * codec.type().bytes()];
-        codec.pack(row.getAs(codec.source().name()), RowLayout.view(packed));
-        return packed;
     }
 
     private static <A, B> Map<String, B> mapValues(Map<String, A> map, Function<A, B> change) {

@@ -16,7 +16,6 @@ import io.ringfire.internal.model.TrainedModel;
 import io.ringfire.internal.scoring.Prediction;
 import io.ringfire.internal.scoring.Scoring;
 import io.ringfire.internal.scoring.SharedModel;
-import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -66,11 +65,11 @@ final class PredictionChecker implements Scoring.Items<Example, RowOutcome> {
     }
 
     @Override
-    public void pack(Example row, String input, ByteBuffer target) {
+    public byte[] pack(Example row, String input) {
         if (row.problem != null) {
             throw row.problem;
         }
-        target.put(requireNonNull(row.inputs.get(input)));
+        return requireNonNull(row.inputs.get(input));
     }
 
     @Override

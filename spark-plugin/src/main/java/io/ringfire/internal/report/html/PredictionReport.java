@@ -4,12 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import io.ringfire.internal.common.BadInputException;
 import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.data.TableCodec;
+import io.ringfire.internal.graph.SparseLinearOp;
+import io.ringfire.internal.graph.TableOp;
 import io.ringfire.internal.model.ModelSpec;
 import io.ringfire.internal.model.Task;
 import io.ringfire.internal.scoring.Scoring;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
@@ -60,7 +64,8 @@ public record PredictionReport(ModelSpec model, Map<String, DataType> types, Out
 
     private static PredictionReport of(
             ModelParts model, Dataset<?> data, @Nullable String label, OutcomeStats.Keep keep, int count) {
-        ExampleSource examples = ExampleSource.of(data, model, label);
+        ExampleSource examples =
+                ExampleSource.of(TableCodec.encode(data, model.trained().spec().graph()), model, label);
         OutcomeStats stats =
                 PredictionChecker.stats(data.sparkSession(), model.trained(), model.device(), examples, keep, count);
         return new PredictionReport(model.trained().spec(), examples.types(), stats, "row");
@@ -162,6 +167,17 @@ public record PredictionReport(ModelSpec model, Map<String, DataType> types, Out
     }
 
     private Html cards() {
+        Optional<TableOp> table = TableOp.in(model.graph());
+        if (table.isPresent()) {
+            return stats.kept.isEmpty()
+                    ? Html.NONE
+                    : TableOutcomes.of(
+                            table.get().fields(),
+                            stats.kept,
+                            row -> describe(row.guess)
+                                    + (classifies() ? " (" + Math.round(100 * row.confidence) + "%)" : ""),
+                            row -> row.truth.length == 0 ? "" : describe(row.truth));
+        }
         Html cards = Html.of(
                 "<div class='rf-cards'>{}</div>", Html.join(stats.kept.stream().map(this::card)));
         return segments() ? Html.join(MaskOutcomes.legend(model), cards) : cards;
@@ -169,6 +185,7 @@ public record PredictionReport(ModelSpec model, Map<String, DataType> types, Out
 
     private Html card(RowOutcome row) {
         Html inputs = Html.join(Scoring.neededInputs(model.graph()).stream()
+                .filter(input -> SparseLinearOp.sizeOf(model.graph(), input) == 0)
                 .map(input -> Thumbnail.of(
                         requireNonNull(row.inputs.get(input)),
                         requireNonNull(types.get(input)),

@@ -1,7 +1,8 @@
 package io.ringfire.internal.report.tracking;
 
+import com.google.protobuf.CodedOutputStream;
 import io.ringfire.internal.common.DataType;
-import io.ringfire.internal.common.Protobuf;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Map;
@@ -27,34 +28,37 @@ final class Events {
 
     private Events() {}
 
-    /** Opens each file. */
-    static Protobuf version(long millis) {
-        return at(millis).string(FILE_VERSION, "brain.Event:2");
+    private interface Fields {
+        void write(CodedOutputStream out) throws IOException;
     }
 
-    static Protobuf scalar(Scalar scalar) {
-        return summary(
-                scalar.millis(),
-                scalar.position(),
-                new Protobuf().string(VALUE_TAG, scalar.name()).float32(VALUE_NUMBER, scalar.value()));
+    /** Opens each file. */
+    static byte[] version(long millis) throws IOException {
+        return event(millis, out -> out.writeString(FILE_VERSION, "brain.Event:2"));
+    }
+
+    static byte[] scalar(Scalar scalar) throws IOException {
+        return summary(scalar.millis(), scalar.position(), out -> {
+            out.writeString(VALUE_TAG, scalar.name());
+            out.writeFloat(VALUE_NUMBER, (float) scalar.value());
+        });
     }
 
     /** A table for the Text tab, which reads Markdown. */
-    static Protobuf table(String tag, Map<String, String> rows, long millis) {
+    static byte[] table(String tag, Map<String, String> rows, long millis) throws IOException {
         String text = rows.entrySet().stream()
                 .map(row -> "| " + plain(row.getKey()) + " | " + plain(row.getValue()) + " |\n")
                 .collect(Collectors.joining("", "| Param | Value |\n|---|---|\n", ""));
-        return summary(
-                millis,
-                0,
-                new Protobuf()
-                        .string(VALUE_TAG, tag)
-                        .message(
-                                VALUE_TENSOR,
-                                new Protobuf().integer(TENSOR_TYPE, TYPE_STRING).string(TENSOR_STRINGS, text))
-                        .message(
-                                VALUE_METADATA,
-                                new Protobuf().message(METADATA_PLUGIN, new Protobuf().string(PLUGIN_NAME, "text"))));
+        byte[] tensor = message(out -> {
+            out.writeEnum(TENSOR_TYPE, TYPE_STRING);
+            out.writeString(TENSOR_STRINGS, text);
+        });
+        byte[] plugin = message(out -> out.writeString(PLUGIN_NAME, "text"));
+        return summary(millis, 0, out -> {
+            out.writeString(VALUE_TAG, tag);
+            out.writeByteArray(VALUE_TENSOR, tensor);
+            out.writeByteArray(VALUE_METADATA, message(metadata -> metadata.writeByteArray(METADATA_PLUGIN, plugin)));
+        });
     }
 
     /** With what Markdown or HTML would interpret as character references. */
@@ -64,17 +68,31 @@ final class Events {
                 .collect(Collectors.joining());
     }
 
-    private static Protobuf at(long millis) {
-        return new Protobuf().float64(WALL_TIME, millis / 1e3);
+    private static byte[] event(long millis, Fields others) throws IOException {
+        return message(out -> {
+            out.writeDouble(WALL_TIME, millis / 1e3);
+            others.write(out);
+        });
     }
 
-    private static Protobuf summary(long millis, long step, Protobuf value) {
-        return at(millis).integer(STEP, step).message(SUMMARY, new Protobuf().message(SUMMARY_VALUE, value));
+    private static byte[] summary(long millis, long step, Fields value) throws IOException {
+        return event(millis, out -> {
+            out.writeInt64(STEP, step);
+            out.writeByteArray(SUMMARY, message(summary -> summary.writeByteArray(SUMMARY_VALUE, message(value))));
+        });
     }
 
-    static void write(Protobuf event, OutputStream out) throws IOException {
-        writeChecked(DataType.I64.allocate(1).putLong(event.size()).array(), out);
-        writeChecked(event.toBytes(), out);
+    private static byte[] message(Fields fields) throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        CodedOutputStream out = CodedOutputStream.newInstance(bytes);
+        fields.write(out);
+        out.flush();
+        return bytes.toByteArray();
+    }
+
+    static void write(byte[] event, OutputStream out) throws IOException {
+        writeChecked(DataType.I64.allocate(1).putLong(event.length).array(), out);
+        writeChecked(event, out);
     }
 
     private static void writeChecked(byte[] bytes, OutputStream out) throws IOException {

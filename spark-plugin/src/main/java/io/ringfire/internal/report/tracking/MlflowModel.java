@@ -69,7 +69,7 @@ final class MlflowModel {
                     return Map.of(
                             "name", port.name(),
                             "type", "tensor",
-                            "tensor-spec", Map.of("dtype", "float32", "shape", shape));
+                            "tensor-spec", Map.of("dtype", port.type(), "shape", shape));
                 })
                 .toList());
     }

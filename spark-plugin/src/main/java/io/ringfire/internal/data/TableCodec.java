@@ -1,0 +1,168 @@
+package io.ringfire.internal.data;
+
+import static io.ringfire.internal.common.BadInputException.require;
+
+import io.ringfire.internal.common.BadInputException;
+import io.ringfire.internal.graph.Graph;
+import io.ringfire.internal.graph.TableField;
+import io.ringfire.internal.graph.TableField.Part;
+import io.ringfire.internal.graph.TableOp;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.apache.spark.ml.linalg.SQLDataTypes;
+import org.apache.spark.ml.linalg.Vector;
+import org.apache.spark.ml.linalg.Vectors;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.StructType;
+
+/** Encodes a table's columns as the one vector that its network reads. */
+public record TableCodec(List<TableField> fields) implements UDF1<Row, Vector> {
+    /** The column that it adds. */
+    public static final String CODES = "_ringfire_codes";
+
+    /** What files have in place of a missing number. */
+    static final String MISSING_MARKS = "(?i)^\\s*(|na|n/a|#n/a|nan|null|none|nil|\\?|-|\\.)\\s*$";
+
+    private static final long DAY = 86_400;
+
+    /** The frame with the column {@link #CODES}, if the network has a table's layer. */
+    public static Dataset<Row> encode(Dataset<?> frame, Graph network) {
+        return TableOp.in(network)
+                .map(table -> frame.withColumn(
+                        CODES,
+                        functions
+                                .udf(new TableCodec(table.fields()), SQLDataTypes.VectorType())
+                                .apply(functions.struct(table.fields().stream()
+                                        .map(field -> value(frame.schema(), field))
+                                        .toArray(Column[]::new)))))
+                .orElseGet(frame::toDF);
+    }
+
+    /** The same for a schema. Throws if a column is missing. */
+    public static StructType encode(StructType schema, Graph network) {
+        TableOp.in(network)
+                .ifPresent(table -> table.fields().forEach(field -> FrameColumns.field(schema, field.column())));
+        return TableOp.in(network).isPresent() ? schema.add(CODES, SQLDataTypes.VectorType()) : schema;
+    }
+
+    static boolean isTime(DataType type) {
+        return List.of(DataTypes.DateType, DataTypes.TimestampType, DataTypes.TimestampNTZType)
+                .contains(type);
+    }
+
+    /** A double for a number, and a string for a category. */
+    static Column value(StructType schema, TableField field) {
+        DataType type = FrameColumns.field(schema, field.column()).dataType();
+        Column column = FrameColumns.quoted(field.column());
+        if (field.part() == Part.CATEGORY) {
+            return category(column, type, field);
+        }
+        Column number = field.part() == Part.NUMBER
+                ? number(field.column(), type)
+                : isTime(type)
+                        ? seconds(field.column(), type)
+                        : functions.lit(null).cast("double");
+        if (field.part() == Part.NUMBER ? !(type instanceof NumericType) : !isTime(type)) {
+            // The type alone is no fault: a file's reader takes a column with no value for strings.
+            Column text = column.cast("string");
+            number = functions
+                    .when(
+                            number.isNull().and(functions.not(text.rlike(MISSING_MARKS))),
+                            functions
+                                    .udf(new Refusal(field), DataTypes.DoubleType)
+                                    .apply(text))
+                    .otherwise(number);
+        }
+        Column days = functions.floor(number.divide(DAY));
+        return switch (field.part()) {
+            case MONTH ->
+                functions.month(functions.date_from_unix_date(days.cast("int"))).cast("string");
+            case WEEKDAY ->
+                functions.pmod(days.plus(3), functions.lit(7)).plus(1).cast("string");
+            case HOUR ->
+                functions
+                        .pmod(functions.floor(number.divide(3600)), functions.lit(24))
+                        .cast("string");
+            case NUMBER, CATEGORY, TIME -> number;
+        };
+    }
+
+    /** Null where a text is no number. */
+    static Column number(String name, DataType type) {
+        Column column = FrameColumns.quoted(name);
+        return type instanceof NumericType
+                ? column.cast("double")
+                : functions.expr("try_cast(cast(`" + name.replace("`", "``") + "` as string) as double)");
+    }
+
+    /** A whole number has one name, whatever its type. */
+    private static Column category(Column column, DataType type, TableField field) {
+        if (!(type instanceof NumericType)) {
+            return column.cast("string");
+        }
+        require(
+                field.categories().stream().noneMatch(name -> name.matches("0\\d+")),
+                "the column '%s' has numbers, which have lost the leading zeros of its categories; read it as strings, as with --csv-option inferSchema=false",
+                field.column());
+        return functions
+                .when(
+                        functions
+                                .abs(column)
+                                .lt(Long.MAX_VALUE / 2)
+                                .and(column.mod(1).equalTo(0)),
+                        column.cast("long").cast("string"))
+                .otherwise(column.cast("string"));
+    }
+
+    private record Refusal(TableField field) implements UDF1<String, Double> {
+        @Override
+        public Double call(String value) {
+            throw new BadInputException("the column '%s' held %s in training, but now has '%.40s'"
+                    .formatted(field.column(), field.part() == Part.NUMBER ? "numbers" : "dates or timestamps", value));
+        }
+    }
+
+    /** Since 1970, whatever the session's time zone. */
+    private static Column seconds(String name, DataType type) {
+        Column column = FrameColumns.quoted(name);
+        Function<UnaryOperator<Column>, Column> clock =
+                part -> type.equals(DataTypes.DateType) ? functions.lit(0) : part.apply(column);
+        Column utc = type.equals(DataTypes.TimestampType)
+                ? column
+                : functions.make_timestamp(
+                        functions.year(column),
+                        functions.month(column),
+                        functions.dayofmonth(column),
+                        clock.apply(functions::hour),
+                        clock.apply(functions::minute),
+                        clock.apply(functions::second),
+                        functions.lit("UTC"));
+        return utc.cast("double");
+    }
+
+    @Override
+    public Vector call(Row values) {
+        double[] codes = new double[fields.size()];
+        for (int i = 0; i < codes.length; i++) {
+            TableField field = fields.get(i);
+            if (field.part().isNumber()) {
+                codes[i] = field.code(values.isNullAt(i) ? Double.NaN : values.getDouble(i));
+            } else {
+                int found = values.isNullAt(i) ? -1 : Collections.binarySearch(field.categories(), values.getString(i));
+                codes[i] = values.isNullAt(i)
+                        ? TableField.NULL_ID
+                        : found < 0 ? TableField.OTHER_ID : TableField.FIRST_ID + found;
+            }
+        }
+        return Vectors.dense(codes);
+    }
+}
