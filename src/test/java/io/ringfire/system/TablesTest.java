@@ -79,6 +79,13 @@ class TablesTest {
                         "if(int(nvl(price, 0) > 5e7) + int(nvl(`home.town`, 'York') = 'York') + int(member) + int(weekday(day) > 3) + shopId % 2 > 2, 'yes', 'no') as label");
     }
 
+    /** As R writes a file, and Spark then reads it. */
+    private static Dataset<Row> asText(Dataset<Row> rows) {
+        return rows.withColumn("price", functions.expr("nvl(string(price), 'NA')"))
+                .withColumn("day", functions.expr("string(day)"))
+                .withColumn("member", functions.expr("upper(member)"));
+    }
+
     private static NetworkClassifier classifier() {
         return new NetworkClassifier()
                 .setNetwork(Networks.table(2, 32))
@@ -122,6 +129,7 @@ class TablesTest {
                         model,
                         odd.withColumn("home.town", functions.lit("Ripon"))
                                 .withColumn("shopId", odd.col("shopId").cast("int"))));
+        assertThat(probabilities(model, asText(test))).isDeepEqualTo(probabilities(model, test));
         assertThatThrownBy(() -> model.transform(test.drop("price")))
                 .hasMessageContaining("there is no column 'price'");
         assertThatThrownBy(() -> model.transform(test.withColumn("price", functions.lit("cheap")))
@@ -133,11 +141,11 @@ class TablesTest {
 
     @Test
     @Tag("long")
-    void theResultDependsNeitherOnTheWorkersNorOnTheOrderOfTheRows() {
+    void theResultDoesNotDependOnTheWorkersTheOrderOfTheRowsOrTheirBeingText() {
         Dataset<Row> rows = shop().drop("id").withColumn("label", functions.expr("1000 * length(label)"));
         NetworkRegressor regressor = new NetworkRegressor().setMaxIter(2).setDevice("cpu");
         double[] one = regressor.fit(rows).history("validation_loss");
-        assertThat(regressor.fit(rows.repartition(3, rows.col("day"))).history("validation_loss"))
+        assertThat(regressor.fit(asText(rows.repartition(3, rows.col("day")))).history("validation_loss"))
                 .isEqualTo(one);
         assertThat(regressor.setNumWorkers(2).fit(rows).history("validation_loss"))
                 .containsExactly(one, within(1e-4));
@@ -288,9 +296,13 @@ class TablesTest {
         assertThatThrownBy(() ->
                         model.transform(vectors(1, row -> Vectors.dense(1, 2))).collect())
                 .hasMessageContaining("has a vector of size 2 where 262144 is needed");
+    }
 
+    @Test
+    @Tag("long")
+    void theCommandLineTakesSparseTestRowsThatAreLongerThanAnyTrainingRow() throws Exception {
         texts().write().parquet(scratch + "/data/train");
-        longer.write().parquet(scratch + "/data/test");
+        vectors(60, row -> text(row, 1 + row % 20)).write().parquet(scratch + "/data/test");
         Command.Result run = Command.ringfire(
                         "train",
                         "--data",

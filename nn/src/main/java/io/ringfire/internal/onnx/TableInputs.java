@@ -10,10 +10,12 @@ import java.time.LocalDate;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Gives an ONNX graph an input for each column of a table, and encodes those as the network's codes. A category is a string, which is
@@ -59,6 +61,9 @@ final class TableInputs {
         field.categories().forEach(category -> ids.put(category, TableField.FIRST_ID + ids.size()));
         if (field.part() == Part.CATEGORY) {
             ids.putIfAbsent("", TableField.NULL_ID);
+            Stream.of("True", "TRUE", "False", "FALSE")
+                    .forEach(name ->
+                            ids.put(name, ids.getOrDefault(name.toLowerCase(Locale.ROOT), TableField.OTHER_ID)));
             return scope.apply(
                     "LabelEncoder",
                     Map.of(

@@ -29,9 +29,6 @@ public record TableCodec(List<TableField> fields) implements UDF1<Row, Vector> {
     /** The column that it adds. */
     public static final String CODES = "_ringfire_codes";
 
-    /** What files have in place of a missing number. */
-    static final String MISSING_MARKS = "(?i)^\\s*(|na|n/a|#n/a|nan|null|none|nil|\\?|-|\\.)\\s*$";
-
     private static final long DAY = 86_400;
 
     /** The frame with the column {@link #CODES}, if the network has a table's layer. */
@@ -66,17 +63,16 @@ public record TableCodec(List<TableField> fields) implements UDF1<Row, Vector> {
         if (field.part() == Part.CATEGORY) {
             return category(column, type, field);
         }
+        boolean typed = field.part() == Part.NUMBER ? type instanceof NumericType : isTime(type);
         Column number = field.part() == Part.NUMBER
-                ? number(field.column(), type)
-                : isTime(type)
-                        ? seconds(field.column(), type)
-                        : functions.lit(null).cast("double");
-        if (field.part() == Part.NUMBER ? !(type instanceof NumericType) : !isTime(type)) {
+                ? typed ? column.cast("double") : TextColumns.number(field.column())
+                : typed ? seconds(column, type) : seconds(TextColumns.time(field.column()), DataTypes.TimestampNTZType);
+        if (!typed) {
             // The type alone is no fault: a file's reader takes a column with no value for strings.
             Column text = column.cast("string");
             number = functions
                     .when(
-                            number.isNull().and(functions.not(text.rlike(MISSING_MARKS))),
+                            number.isNull().and(functions.not(text.rlike(TextColumns.MISSING_MARKS))),
                             functions
                                     .udf(new Refusal(field), DataTypes.DoubleType)
                                     .apply(text))
@@ -96,18 +92,13 @@ public record TableCodec(List<TableField> fields) implements UDF1<Row, Vector> {
         };
     }
 
-    /** Null where a text is no number. */
-    static Column number(String name, DataType type) {
-        Column column = FrameColumns.quoted(name);
-        return type instanceof NumericType
-                ? column.cast("double")
-                : functions.expr("try_cast(cast(`" + name.replace("`", "``") + "` as string) as double)");
-    }
-
-    /** A whole number has one name, whatever its type. */
+    /** A whole number or a boolean has one name, whatever its type. */
     private static Column category(Column column, DataType type, TableField field) {
         if (!(type instanceof NumericType)) {
-            return column.cast("string");
+            Column text = column.cast("string");
+            return functions
+                    .when(text.isin("True", "TRUE", "False", "FALSE"), functions.lower(text))
+                    .otherwise(text);
         }
         require(
                 field.categories().stream().noneMatch(name -> name.matches("0\\d+")),
@@ -132,8 +123,7 @@ public record TableCodec(List<TableField> fields) implements UDF1<Row, Vector> {
     }
 
     /** Since 1970, whatever the session's time zone. */
-    private static Column seconds(String name, DataType type) {
-        Column column = FrameColumns.quoted(name);
+    private static Column seconds(Column column, DataType type) {
         Function<UnaryOperator<Column>, Column> clock =
                 part -> type.equals(DataTypes.DateType) ? functions.lit(0) : part.apply(column);
         Column utc = type.equals(DataTypes.TimestampType)

@@ -79,7 +79,7 @@ public final class TableFields {
         if (TableOp.in(network).filter(table -> !table.isComplete()).isEmpty()) {
             return network;
         }
-        List<String> numbersAsText = numbersAsText(frame, columns);
+        Map<String, DataType> meant = TextColumns.meantTypes(frame, columns);
         List<TableField> blank = new ArrayList<>();
         for (String name : columns) {
             StructField column = FrameColumns.field(frame.schema(), name);
@@ -90,7 +90,7 @@ public final class TableFields {
                     column.dataType().simpleString());
             (isCategory(column, frame.schema())
                             ? List.of(Part.CATEGORY)
-                            : numbersAsText.contains(name) ? List.of(Part.NUMBER) : parts(column.dataType()))
+                            : parts(meant.getOrDefault(name, column.dataType())))
                     .forEach(part -> blank.add(
                             new TableField(name, part, part.isNumber() ? List.of(0.0) : List.of(), List.of())));
         }
@@ -132,32 +132,6 @@ public final class TableFields {
         return column.name().matches("(?i:(.*[^a-z])?id)|.*[a-z]I[dD]|Unnamed: 0")
                 || (column.name().equals("_c0") && !List.of(schema.fieldNames()).contains("_c1"))
                 || Attribute.fromStructField(column).isNominal();
-    }
-
-    /** The string columns that hold numbers, with fractions or with marks for missing ones. Other digits may be codes, and stay categories. */
-    private static List<String> numbersAsText(Dataset<?> frame, List<String> columns) {
-        List<String> texts = columns.stream()
-                .filter(name -> FrameColumns.field(frame.schema(), name).dataType() instanceof StringType)
-                .toList();
-        if (texts.isEmpty()) {
-            return texts;
-        }
-        Row found = SparkInternals.unwrapping(() -> frame.select(texts.stream()
-                        .map(name -> {
-                            Column number = TableCodec.number(name, DataTypes.StringType);
-                            Column mark = FrameColumns.quoted(name).rlike(TableCodec.MISSING_MARKS);
-                            return functions
-                                    .min(number.isNotNull().or(mark))
-                                    .and(functions.max(number.isNotNull()))
-                                    .and(functions.max(
-                                            mark.or(FrameColumns.quoted(name).contains("."))));
-                        })
-                        .toArray(Column[]::new))
-                .first());
-        return IntStream.range(0, texts.size())
-                .filter(i -> !found.isNullAt(i) && found.getBoolean(i))
-                .mapToObj(texts::get)
-                .toList();
     }
 
     private static Stream<TableField> numbers(Dataset<?> frame, List<TableField> blank) {
