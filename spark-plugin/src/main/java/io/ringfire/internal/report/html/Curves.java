@@ -102,7 +102,8 @@ final class Curves {
                 }
             });
         }
-        int colour = 0;
+        // Training keeps the first colour in a chart that lacks it, so that each split has one colour.
+        int colour = lines.containsKey(Split.TRAIN) ? 0 : 1;
         for (Map.Entry<String, List<Chart.Dot>> line : lines.entrySet()) {
             chart.add(line.getKey(), colour++, Chart.Mark.DOTTED, line.getValue());
         }
