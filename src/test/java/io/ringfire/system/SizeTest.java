@@ -8,7 +8,10 @@ import io.ringfire.internal.cluster.Cluster;
 import io.ringfire.internal.cluster.DeviceRequest;
 import io.ringfire.internal.compat.SparkInternals;
 import io.ringfire.internal.cpu.HostMemory;
+import io.ringfire.nn.Layers;
+import io.ringfire.nn.Network;
 import io.ringfire.nn.Networks;
+import io.ringfire.nn.Tensor;
 import io.ringfire.spark.NetworkClassifier;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -169,16 +172,15 @@ class SizeTest {
                 .config("spark.driver.maxResultSize", "14m")
                 .getOrCreate()) {
             List<Row> rows = IntStream.range(0, 600)
-                    .mapToObj(i -> RowFactory.create(
-                            Vectors.sparse(width, new int[] {i}, new double[] {1})
-                                    .toDense(),
-                            i % 2))
+                    .mapToObj(i -> RowFactory.create(Vectors.sparse(width, new int[] {i}, new double[] {1}), i % 2))
                     .toList();
             Dataset<Row> wide = spark.createDataFrame(
                     rows,
                     new StructType().add("features", SQLDataTypes.VectorType()).add("label", "int"));
+            // Only a linear layer reads sparse vectors, so this network has them staged dense.
+            Network dense = Network.of(Tensor.input("features").tanh().apply("head", Layers.linearToClasses()));
             assertThat(new NetworkClassifier()
-                            .setNetwork(Networks.mlp(2))
+                            .setNetwork(dense)
                             .setDevice("cpu")
                             .setMaxIter(1)
                             .fit(wide)

@@ -26,7 +26,10 @@ public interface ConvolutionContract extends BackendUnderTest {
 
     static Stream<Named<ConvolutionStep.Geometry>> geometries() {
         return Stream.of(
-                Named.of("patches", new ConvolutionStep.Geometry(new Domain(3, 8, 12, 8), 16, new Window(4, 4, 0, 1), new Window(4, 4, 0, 1))),
+                Named.of(
+                        "patches",
+                        new ConvolutionStep.Geometry(
+                                new Domain(3, 8, 12, 8), 16, new Window(4, 4, 0, 1), new Window(4, 4, 0, 1))),
                 square("depthwise", 9, 24, 24, 24, new Window(3, 1, 1)),
                 square("depthwise with a stride", 16, 96, 96, 96, new Window(3, 2, 1)),
                 square("depthwise on one pixel", 1, 40, 40, 40, new Window(3, 1, 1)),
