@@ -22,7 +22,7 @@ CONTRACTS = {
 }
 SHARED_MEMORY_TESTS = (
     ".*#(longAndWideSumsAgree|theLossAgreesForAnyNumberOfClasses"
-    "|rowsOfAnyLengthAreReduced.*|productsAgreeInEachOrientation|takingGivesNan.*"
+    "|rowsOfAnyLengthAreReduced.*|productsAgreeInEachOrientation|takingGivesNan.*|attention.*"
     "|sumsAlongLinesAgree|eachTrainingStepAgreesWithTheReference)"
 )
 WORKLOADS = ["lenet", "mobilenetv2", "two-towers", "two-towers-deep", "rawnet", "resnet34"]

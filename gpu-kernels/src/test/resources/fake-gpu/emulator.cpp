@@ -1,4 +1,6 @@
-// Runs a grid one block at a time. Each thread is a fiber, which runs until it ends or meets a barrier.
+// Runs a grid one block at a time. Each thread is a fiber, which runs until it ends or meets a barrier. A warp runs
+// as far as it can before the next one starts.
+#include <algorithm>
 #include <utility>
 
 #include "fake.h"
@@ -26,10 +28,15 @@ void *scheduler, *fibers[MAX_THREADS];
 Machine* running;
 const KernelInfo* kernel;
 void* const* arguments;
-unsigned ended;
+unsigned ended, at_warp_barrier;
 int failure;
 
 void yield() { switch_stack(&fibers[running->thread.x], scheduler); }
+
+void warp_barrier() {
+  at_warp_barrier++;
+  yield();
+}
 
 void fault(int result) {
   failure = result;
@@ -50,7 +57,7 @@ void run_thread() {
 
 int run_grid(const KernelInfo& info, Machine* machine, unsigned blocks, unsigned threads, void* const* values) {
   running = machine, kernel = &info, arguments = values, failure = 0;
-  machine->barrier = yield, machine->fault = fault;
+  machine->barrier = yield, machine->warp_barrier = warp_barrier, machine->fault = fault;
   // The order changes from launch to launch, so a result that depends on it is not repeatable.
   static bool backwards;
   backwards = !backwards;
@@ -61,10 +68,19 @@ int run_grid(const KernelInfo& info, Machine* machine, unsigned blocks, unsigned
       fibers[thread] = &stacks[thread][STACK_WORDS - 8];
     }
     for (ended = 0; ended < threads;) {
-      for (unsigned thread = 0; thread < threads; thread++) {
-        machine->thread.x = backwards != (block % 2) ? threads - 1 - thread : thread;
-        switch_stack(&scheduler, fibers[machine->thread.x]);
-        if (failure) return failure;
+      const bool descending = backwards != (block % 2);
+      for (unsigned warps = (threads + 31) / 32, warp = 0; warp < warps; warp++) {
+        const unsigned first = 32 * (descending ? warps - 1 - warp : warp), lanes = std::min(32u, threads - first);
+        do {
+          at_warp_barrier = 0;
+          for (unsigned lane = 0; lane < lanes; lane++) {
+            machine->thread.x = first + (descending ? lanes - 1 - lane : lane);
+            switch_stack(&scheduler, fibers[machine->thread.x]);
+            if (failure) return failure;
+          }
+        } while (at_warp_barrier == 32);
+        // Only some of the warp's threads reached an instruction that needs them all.
+        if (at_warp_barrier) return LAUNCH_FAILED;
       }
       // Some threads ended while others wait at a barrier.
       if (ended > 0 && ended < threads) return LAUNCH_FAILED;

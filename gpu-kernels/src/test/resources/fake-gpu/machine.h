@@ -4,5 +4,6 @@
 struct Machine {
   struct { unsigned x; } block, thread;
   void (*barrier)();
+  void (*warp_barrier)();
   void (*fault)(int result);
 };

@@ -7,7 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.ringfire.internal.cuda.kernel.Kernel;
+import io.ringfire.internal.plan.AttentionStep;
 import io.ringfire.internal.plan.Precision;
+import io.ringfire.internal.plan.Step;
 import io.ringfire.internal.testing.GeneralCases;
 import io.ringfire.internal.testing.TorchFixture;
 import io.ringfire.internal.testing.TorchMethods;
@@ -94,7 +96,11 @@ class CudaCompilerTest {
     @ParameterizedTest(name = "sm_{0}")
     @ValueSource(ints = {75, 90})
     void everyTemplateAndFunctionCompiles(int capability) {
-        assertCompiles(CudaSourceTest.kernels(CudaSourceTest.everyKindOfStep()), capability);
+        // Only plans in bf16 have attention as a step, and those need sm_80.
+        List<Step> steps = CudaSourceTest.everyKindOfStep().stream()
+                .filter(step -> capability >= 80 || !(step instanceof AttentionStep))
+                .toList();
+        assertCompiles(CudaSourceTest.kernels(steps), capability);
     }
 
     @Test

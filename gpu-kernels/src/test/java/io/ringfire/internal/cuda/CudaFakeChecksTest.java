@@ -62,7 +62,8 @@ class CudaFakeChecksTest {
                 "a.get(0u);|132|ILLEGAL_ADDRESS",
                 "a.load<4, 1>(0u, 0u);|4|MISALIGNED_ADDRESS",
                 "__shared__ float s[31]; s[threadIdx.x] = 1;|0|ILLEGAL_ADDRESS",
-                "if (threadIdx.x) __syncthreads();|0|LAUNCH_FAILED"
+                "if (threadIdx.x) __syncthreads();|0|LAUNCH_FAILED",
+                "if (threadIdx.x) row_sum(1);|0|LAUNCH_FAILED"
             })
     void aFaultyKernelIsCaught(String body, int offset, String error) {
         run("a.put(threadIdx.x, 0.f); __syncthreads(); a.load<4, 1>(28u, 0u);", 128);

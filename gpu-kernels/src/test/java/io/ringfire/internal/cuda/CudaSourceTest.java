@@ -26,6 +26,7 @@ import io.ringfire.internal.planner.Planner;
 import io.ringfire.internal.planner.layout.Placement;
 import io.ringfire.internal.planner.layout.StateLayout;
 import io.ringfire.internal.planner.layout.StoredRows;
+import io.ringfire.internal.testing.AttentionContract;
 import io.ringfire.internal.testing.Experiment;
 import io.ringfire.internal.testing.TestNetworks;
 import io.ringfire.internal.testing.ViewContract;
@@ -52,7 +53,8 @@ class CudaSourceTest {
         for (Graph graph : List.of(
                 TestNetworks.smooth(),
                 TestNetworks.awkward(),
-                Experiment.graph(Networks.bert(40, 8, 2, 2, 0.1), 3, 7))) {
+                Experiment.graph(Networks.bert(40, 8, 2, 2, 0.1), 3, 7),
+                AttentionContract.experiment(16, true).graph)) {
             StoredRows rows = new StoredRows(
                     "rows",
                     10_000_000,

@@ -46,12 +46,16 @@ public record AttentionOp(int heads, boolean causal, double dropout) implements 
         Term share = Term.of(1).over(powers.sum(-1));
         Term weights = powers.times(visible == null ? share : share.where(visible.max(-1)));
         if (dropout > 0) {
-            weights =
-                    Term.of(new DropoutOp(dropout, Math.max(PITCH, keys.shape().size(1))), weights);
+            weights = Term.of(new DropoutOp(dropout, pitch(keys.shape().size(1))), weights);
         }
         return weights.matmul(split(inputs.get(2)))
                 .permute(1, 0, 2)
                 .reshape(queries.shape().size(1), -1);
+    }
+
+    /** How far apart dropout numbers the weights of neighbouring queries. */
+    public static int pitch(int keys) {
+        return Math.max(PITCH, keys);
     }
 
     /** To [heads, length, features of one head]. */

@@ -30,6 +30,10 @@ public record MaskStep(
 
     /** An element is kept if its {@link #draw} is at least this. */
     public int threshold() {
+        return threshold(dropped);
+    }
+
+    public static int threshold(double dropped) {
         return (int) Math.round(dropped * (1 << 24));
     }
 

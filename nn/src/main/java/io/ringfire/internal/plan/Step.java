@@ -14,6 +14,7 @@ public sealed interface Step
                 GatherStep,
                 MaskStep,
                 MatmulStep,
+                AttentionStep,
                 TakeStep,
                 ExchangeStep {
     /** The layer and pass that the step belongs to, for people. */

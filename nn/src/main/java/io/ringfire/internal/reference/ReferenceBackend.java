@@ -6,6 +6,7 @@ import io.ringfire.internal.backend.Location;
 import io.ringfire.internal.backend.Memory;
 import io.ringfire.internal.backend.Program;
 import io.ringfire.internal.common.DataType;
+import io.ringfire.internal.plan.AttentionStep;
 import io.ringfire.internal.plan.ConvolutionStep;
 import io.ringfire.internal.plan.GatherStep;
 import io.ringfire.internal.plan.MapStep;
@@ -100,6 +101,8 @@ public final class ReferenceBackend implements Backend {
             Pointwise.reduceRows(rows, slices);
         } else if (step instanceof MatmulStep matmul) {
             Matmul.run(matmul, slices);
+        } else if (step instanceof AttentionStep attention) {
+            Attention.run(attention, slices);
         } else {
             Take.run((TakeStep) step, slices);
         }

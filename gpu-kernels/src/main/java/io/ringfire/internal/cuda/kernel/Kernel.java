@@ -10,6 +10,9 @@ public record Kernel(String name, String source, int blocks, int threads) {
     public static String module(List<Kernel> kernels) {
         return kernels.stream()
                 .map(Kernel::source)
-                .collect(joining("\n", KernelTemplate.resource("prelude.cuh") + "\n", ""));
+                .collect(joining(
+                        "\n",
+                        KernelTemplate.resource("prelude.cuh") + KernelTemplate.resource("tensor_cores.cuh") + "\n",
+                        ""));
     }
 }

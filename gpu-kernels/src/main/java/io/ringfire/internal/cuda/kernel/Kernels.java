@@ -2,6 +2,7 @@ package io.ringfire.internal.cuda.kernel;
 
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.PoolOp;
+import io.ringfire.internal.plan.AttentionStep;
 import io.ringfire.internal.plan.ConvolutionStep;
 import io.ringfire.internal.plan.Domain;
 import io.ringfire.internal.plan.ExchangeStep;
@@ -81,6 +82,8 @@ public final class Kernels {
             return List.of(RowReduction.launch(rows, addresses));
         } else if (step instanceof MatmulStep matmul) {
             return List.of(MatrixKernels.matmul(matmul));
+        } else if (step instanceof AttentionStep attention) {
+            return AttentionKernels.launches(attention);
         } else if (step instanceof TakeStep take) {
             return take.scatter()
                     ? List.of(map(zeros(take.table(), take.width())), MatrixKernels.scatter(take))

@@ -173,6 +173,12 @@ public final class Pass {
     private void lower(PrimitiveGraph.Layer layer) {
         order.add(layer);
         emit.label(layer.node().name());
+        Optional<LoweringContext.Lowered> whole = AttentionRule.lower(this, layer.node());
+        if (whole.isPresent()) {
+            values.put(layer.result(), whole.get().output());
+            backwards.put(layer.result(), whole.get().backward());
+            return;
+        }
         for (Term term : layer.terms()) {
             LoweringContext.Lowered lowered = new LoweringContext(layer.node(), term, this).lower();
             builder.addShares();

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.ringfire.internal.common.DataType;
 import io.ringfire.internal.graph.ConstantOp;
 import io.ringfire.internal.graph.DropoutOp;
+import io.ringfire.internal.graph.Node;
 import io.ringfire.internal.graph.ParameterOp;
 import io.ringfire.internal.plan.Axis;
 import io.ringfire.internal.plan.Expr;
@@ -40,6 +41,10 @@ final class SourceRules {
         });
     }
 
+    static int salt(Node node) {
+        return node.name().hashCode();
+    }
+
     static LoweringContext.Lowered dropout(LoweringContext context, DropoutOp op) {
         Value x = context.input(0);
         if (!context.isTraining() || op.probability() == 0) {
@@ -58,7 +63,7 @@ final class SourceRules {
                 x.domain(),
                 layout.size(layout.innermost()),
                 op.probability(),
-                context.node.name().hashCode(),
+                salt(context.node),
                 new MaskStep.Numbering(
                         moves.getOrDefault(Axis.H, 0), moves.getOrDefault(Axis.W, 0), moves.getOrDefault(Axis.C, 0)),
                 context.picks(),
