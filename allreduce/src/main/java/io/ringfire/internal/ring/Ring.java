@@ -1,6 +1,7 @@
 package io.ringfire.internal.ring;
 
 import io.ringfire.internal.ring.RingException.Kind;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.EnumMap;
@@ -63,6 +64,10 @@ public final class Ring implements AutoCloseable {
      */
     public Optional<String> shareMemory(String host) {
         return shareMemory(host, SharedMemory.FOLDER);
+    }
+
+    public static boolean hostHasSharedMemory() {
+        return Files.isDirectory(SharedMemory.FOLDER);
     }
 
     Optional<String> shareMemory(String host, Path folder) {

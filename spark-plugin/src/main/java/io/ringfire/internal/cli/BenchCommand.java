@@ -11,14 +11,13 @@ import io.ringfire.internal.compat.Settings;
 import io.ringfire.internal.graph.Cuts;
 import io.ringfire.internal.graph.Graph;
 import io.ringfire.internal.ring.AllReduceBenchmark;
+import io.ringfire.internal.ring.Ring;
 import io.ringfire.internal.train.StepBenchmark;
 import io.ringfire.internal.train.run.Compression;
 import io.ringfire.internal.train.run.Execution;
 import io.ringfire.internal.train.run.RankContext;
 import io.ringfire.internal.train.run.RankControl;
 import io.ringfire.internal.train.run.TrainingSpec;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -145,7 +144,10 @@ final class BenchCommand {
                     ? settings.get(Settings.CPU_THREADS)
                     : Math.max(1, Runtime.getRuntime().availableProcessors() / ranks);
             Compression compressing = Compression.parse(compression, 0);
-            boolean shared = settings.get(Settings.SHARED_MEMORY) && Files.isDirectory(Path.of("/dev/shm"));
+            boolean shared = settings.get(Settings.SHARED_MEMORY) && Ring.hostHasSharedMemory();
+            if (ranks > 1) {
+                Console.say("Gradients are summed " + (shared ? "in shared memory" : "over TCP"));
+            }
             Duration untimed = warmUp.on(device.kind().equals("cuda"));
             List<StepBenchmark.Result> results = LoopbackRanks.run(ranks, shared, 1e9 * linkGbits, collectives -> {
                 try (Backend backend = Devices.open(device, threads, settings)) {

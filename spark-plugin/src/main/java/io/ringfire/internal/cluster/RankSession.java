@@ -159,25 +159,18 @@ public final class RankSession {
 
     /** Shared memory is not encrypted. */
     private void shareMemory(Ring ring) {
-        boolean encrypted =
-                SparkInternals.transport(launch.appId(), launch.settings()).encrypts();
+        if (SparkInternals.transport(launch.appId(), launch.settings()).encrypts()) {
+            note("Gradients are summed over encrypted TCP");
+            return;
+        }
         String host =
                 hook.host(rank, SparkEnv.get().blockManager().blockManagerId().host());
-        if (!encrypted) {
-            ring.shareMemory(host)
-                    .ifPresent(why ->
-                            warn("Workers on " + host + " sum over TCP, which is slower than shared memory: " + why));
-        }
+        ring.shareMemory(host)
+                .ifPresent(why ->
+                        warn("Workers on " + host + " sum over TCP, which is slower than shared memory: " + why));
         int hosts = ring.hosts().size();
-        note("Gradients are summed "
-                + (encrypted
-                        ? "over encrypted TCP"
-                        : hosts == ring.size()
-                                ? "over TCP"
-                                : hosts == 1
-                                        ? "in shared memory"
-                                        : "in shared memory on each of " + hosts
-                                                + " hosts, and over TCP between them"));
+        String between = hosts == 1 ? "" : " on each of " + hosts + " hosts, and over TCP between them";
+        note("Gradients are summed " + (hosts == ring.size() ? "over TCP" : "in shared memory" + between));
     }
 
     private static RankHook loadHook(String name) {
