@@ -155,6 +155,16 @@ class FaultsTest {
     }
 
     @Test
+    void aRankThatGivesUpOnTheDriverIsRetriedAndChangesNoBit() throws IOException {
+        spark.conf().set("spark.ringfire.timeout", TIMEOUT_SECONDS + "s");
+        Saboteur.order(spark, Fault.UNANSWERED, 1, scratch);
+        assertThat(Samples.weights(fit(classifier().setCheckpointDir(scratch.toString())), scratch))
+                .isEqualTo(undisturbed);
+        assertThat(log.text())
+                .containsPattern("Retrying from the last checkpoint, since rank 1 .* lost its link to the driver");
+    }
+
+    @Test
     @Tag("long")
     void aRunWithLowRankGradientsLosesAWorkerAndNoBit() throws IOException {
         Supplier<NetworkClassifier> compressing = () -> classifier().setCompression("low-rank:1");

@@ -19,6 +19,11 @@ final class Relay {
 
     /** Returns the address to dial instead. The relay ends with its connections. */
     static String to(String address, Tap tap) {
+        return to(address, tap, (bytes, length) -> true);
+    }
+
+    /** The same, with a tap on what comes back. */
+    static String to(String address, Tap tap, Tap replies) {
         try {
             InetAddress loopback = InetAddress.getLoopbackAddress();
             ServerSocket server = new ServerSocket(0, 8, loopback);
@@ -31,7 +36,7 @@ final class Relay {
                     near.setTcpNoDelay(true);
                     far.setTcpNoDelay(true);
                     start(far, () -> pump(near, far, tap));
-                    start(near, () -> pump(far, near, (bytes, length) -> true));
+                    start(near, () -> pump(far, near, replies));
                 }
             });
             return loopback.getHostAddress() + ":" + server.getLocalPort();

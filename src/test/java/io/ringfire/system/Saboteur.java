@@ -46,6 +46,8 @@ public final class Saboteur implements RankHook {
         EXTRA_ELSEWHERE,
         /** The link to the next rank swallows everything. */
         CUT,
+        /** The driver's replies are lost while it still hears the rank, as when a link returns too late. */
+        UNANSWERED,
         FLIP,
         /** Each step takes 60 ms longer. */
         SLOW,
@@ -130,6 +132,8 @@ public final class Saboteur implements RankHook {
         }
         if (fault == Fault.FREEZE && strikes()) {
             signal("STOP", ProcessHandle.current().pid());
+        } else if (fault == Fault.UNANSWERED) {
+            LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(1));
         } else if (fault == Fault.STICK && strikes()) {
             while (!Thread.currentThread().isInterrupted()) {
                 LockSupport.park();
@@ -174,6 +178,9 @@ public final class Saboteur implements RankHook {
         boolean next = peer == rank + 1;
         if (fault == Fault.CUT && next) {
             return Relay.to(address, (bytes, length) -> !armed || !(strikes() || done.get()));
+        }
+        if (fault == Fault.UNANSWERED && peer == DRIVER) {
+            return Relay.to(address, (bytes, length) -> true, (bytes, length) -> !armed);
         }
         if (fault == Fault.FLIP && next) {
             return Relay.to(address, (bytes, length) -> {

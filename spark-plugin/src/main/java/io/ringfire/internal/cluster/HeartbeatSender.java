@@ -176,7 +176,7 @@ final class HeartbeatSender implements AutoCloseable {
             }
             if (e.reason() != RpcException.Reason.TIMEOUT
                     || sinceAnswer().compareTo(launch.settings().get(Settings.TIMEOUT)) > 0) {
-                stopped.complete("the driver does not answer: " + e.getMessage());
+                giveUpOnDriver(e);
             }
             return;
         }
@@ -188,6 +188,16 @@ final class HeartbeatSender implements AutoCloseable {
             stopped.complete(reply.abort());
         } else if (reply.roster() != null) {
             roster.complete(reply.roster());
+        }
+    }
+
+    /** If the link returns in time for the last heartbeat, the driver must learn that a retry could help. */
+    private void giveUpOnDriver(RpcException cause) {
+        if (!stopped.isDone()) {
+            String reason = "rank %d on %s lost its link to the driver: %s"
+                    .formatted(task.partitionId(), hello.offer().host(), cause.getMessage());
+            rankState.fail(new Failure(Failure.Kind.CONNECTION, -1, reason, ""));
+            stopped.complete(reason);
         }
     }
 
