@@ -102,7 +102,7 @@ public final class ReferenceBackend implements Backend {
         } else if (step instanceof MatmulStep matmul) {
             Matmul.run(matmul, slices);
         } else if (step instanceof AttentionStep attention) {
-            Attention.run(attention, slices);
+            FusedAttention.run(attention, slices);
         } else {
             Take.run((TakeStep) step, slices);
         }

@@ -9,7 +9,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** {@link AttentionStep}. */
-final class Attention {
+final class FusedAttention {
     private final AttentionStep step;
     private final AttentionStep.Geometry sizes;
     private final double[] queries;
@@ -18,7 +18,7 @@ final class Attention {
     private final double @Nullable [] mask;
     private final double[] picks;
 
-    private Attention(AttentionStep step, SliceValues slices) {
+    private FusedAttention(AttentionStep step, SliceValues slices) {
         this.step = step;
         sizes = step.geometry();
         queries = slices.read(step.inputs().queries());
@@ -33,9 +33,9 @@ final class Attention {
     static void run(AttentionStep step, SliceValues slices) {
         AttentionStep.Gradients gradients = step.gradients();
         if (gradients == null) {
-            new Attention(step, slices).forward(slices);
+            new FusedAttention(step, slices).forward(slices);
         } else {
-            new Attention(step, slices).backward(gradients, slices);
+            new FusedAttention(step, slices).backward(gradients, slices);
         }
     }
 
