@@ -31,7 +31,7 @@ final class MaskKernel implements Runnable {
             int lines = Math.max(1, CacheTiling.CAPACITY / domain.c());
             byte[] bytes = new byte[lines * domain.c()];
             for (long slot = from; slot < to; slot++) {
-                int seed = step.seed((int) picks.get(slot * GatherStep.PICK_FIELDS + GatherStep.KEY));
+                int seed = MaskStep.seed((int) picks.get(slot * GatherStep.PICK_FIELDS + GatherStep.KEY), step.salt());
                 for (int first = 0; first < pixels; first += lines) {
                     int count = Math.min(lines, pixels - first);
                     for (int i = 0; i < count; i++) {

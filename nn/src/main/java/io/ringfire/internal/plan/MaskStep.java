@@ -38,7 +38,7 @@ public record MaskStep(
     }
 
     /** What the draws of a slot with that key start from. */
-    public int seed(int key) {
+    public static int seed(int key, int salt) {
         return mix(key ^ salt);
     }
 

@@ -108,7 +108,7 @@ final class FusedAttention {
         if (dropout == null) {
             return 1;
         }
-        int seed = MaskStep.mix((int) picks[row * GatherStep.PICK_FIELDS + GatherStep.KEY] ^ dropout.salt());
+        int seed = MaskStep.seed((int) picks[row * GatherStep.PICK_FIELDS + GatherStep.KEY], dropout.salt());
         int draw = MaskStep.draw(seed, (head * dropout.pitch() + query) * dropout.pitch() + key);
         return draw >= MaskStep.threshold(dropout.dropped()) ? 1 / (1 - dropout.dropped()) : 0;
     }

@@ -13,7 +13,7 @@ final class Mask {
         double[] picks = slices.read(step.picks());
         double[] mask = new double[Math.toIntExact(domain.points())];
         Evaluator.forEach(domain, (n, h, w, c) -> {
-            int seed = step.seed((int) picks[n * GatherStep.PICK_FIELDS + GatherStep.KEY]);
+            int seed = MaskStep.seed((int) picks[n * GatherStep.PICK_FIELDS + GatherStep.KEY], step.salt());
             int draw = MaskStep.draw(seed, step.place(h, w, c));
             mask[Evaluator.index(domain, n, h, w, c)] = c < step.channels() && draw >= step.threshold() ? 1 : 0;
         });

@@ -54,6 +54,7 @@ final class AttentionKernels {
                 .fill("dropout", dropout != null)
                 .fill("scale", Double.toString(sizes.scale()))
                 .fill("boost", Double.toString(dropout == null ? 1 : 1 / (1 - dropout.dropped())))
+                .constant("TOKENS", TOKENS)
                 .constant("HEADS", sizes.heads())
                 .constant("QUERIES", sizes.queries())
                 .constant("KEYS", sizes.keys())

@@ -7,12 +7,12 @@
 extern "C" __global__ void __launch_bounds__(${threads}) ${name}(${operands}) {
   ${constants}
   constexpr int OWN = OWNS_KEYS ? KEYS : QUERIES, OTHERS = OWNS_KEYS ? QUERIES : KEYS, PIECES = WIDTH / 16;
-  constexpr int THREADS = ${threads}, BLOCKS = (OWN + THREADS / 2 - 1) / (THREADS / 2), TILE = WIDTH > 64 ? 32 : 64;
+  constexpr int THREADS = ${threads}, BLOCKS = (OWN + TOKENS - 1) / TOKENS, TILE = WIDTH > 64 ? 32 : 64;
   constexpr float SCALE = ${scale}, BOOST = ${boost}, HIDDEN = -1e30f;
   // The padding spreads a matrix's rows over the banks.
   alignas(16) __shared__ bf16 tiles[2][2][TILE][WIDTH + 8];
   const Index head = blockIdx.x / BLOCKS % HEADS, n = blockIdx.x / BLOCKS / HEADS;
-  const int first = blockIdx.x % BLOCKS * (THREADS / 2) + threadIdx.x / 32 * 16;
+  const int first = blockIdx.x % BLOCKS * TOKENS + threadIdx.x / 32 * 16;
   // A token past the end is read as the last one.
   const auto place = [&](int token, int tokens, int feature) { return ((n * tokens + clamp(token, 0, tokens - 1)) * HEADS + head) * WIDTH + feature; };
   const auto own_place = [&](int piece, int e) { return place(first + row_in_matrix(e), OWN, piece * 16 + column_in_matrix(e)); };
@@ -31,7 +31,7 @@ extern "C" __global__ void __launch_bounds__(${threads}) ${name}(${operands}) {
   unsigned mine[PIECES][4], my_values[PIECES][4];
   float sums[PIECES][8] = {}, value_sums[PIECES][8] = {};
   // For a thread's two rows. A delta is the output times its gradient, summed over the head.
-  float largest[2] = {HIDDEN / 2, HIDDEN / 2}, total[2] = {}, delta[2] = {};
+  float largest[2] = {HIDDEN / 2, HIDDEN / 2}, total[2] = {}, log_total[2] = {}, delta[2] = {};
 #pragma unroll
   for (int i = 0; i < PIECES * 4; i++) {
     const Index at = own_place(i / 4, i % 4 * 2);
@@ -50,12 +50,12 @@ extern "C" __global__ void __launch_bounds__(${threads}) ${name}(${operands}) {
   for (int row = 0; row < 2; row++) {
     const int query = first + row_in_matrix(2 * row);
     delta[row] = row_sum(delta[row]);
-    largest[row] = log_totals.get(of_query(query));
+    log_total[row] = log_totals.get(of_query(query));
     if (query < OWN && threadIdx.x % 4 == 0) deltas.put(of_query(query), delta[row]);
   }
 #endif
 #if ${dropout}
-  const unsigned seed = mix_bits(unsigned(picks.get(n * PICK_FIELDS + KEY)) ^ unsigned(salt));
+  const unsigned seed = dropout_seed(picks.get(n * PICK_FIELDS + KEY), salt);
 #endif
 
 #pragma unroll 1
@@ -66,7 +66,7 @@ extern "C" __global__ void __launch_bounds__(${threads}) ${name}(${operands}) {
 #pragma unroll 2
     for (int offset = 0; offset < TILE; offset += 16) {
       const int start = tile * TILE + offset;
-      if (OWN % (THREADS / 2) != 0 && first >= OWN || OTHERS % TILE != 0 && start >= OTHERS) break;
+      if (OWN % TOKENS != 0 && first >= OWN || OTHERS % TILE != 0 && start >= OTHERS) break;
       if (CAUSAL && (OWNS_KEYS ? first > start : start > first)) continue;
       const auto theirs = &tiles[tile % 2][0][offset], their_values = &tiles[tile % 2][1][offset];
       float scores[8] = {}, kept[8], weights[8];
@@ -82,7 +82,7 @@ extern "C" __global__ void __launch_bounds__(${threads}) ${name}(${operands}) {
         scores[e] = visible ? scores[e] * SCALE : HIDDEN;
         kept[e] = 1;
 #if ${dropout}
-        kept[e] = mix_bits(seed + ((unsigned(head) * unsigned(PITCH) + query) * unsigned(PITCH) + key) * 0x9e3779b9u) >> 8 >= THRESHOLD ? BOOST : 0;
+        kept[e] = dropout_draw(seed, (unsigned(head) * unsigned(PITCH) + query) * unsigned(PITCH) + key) >= THRESHOLD ? BOOST : 0;
 #endif
       }
 #if FORWARD
@@ -110,7 +110,7 @@ extern "C" __global__ void __launch_bounds__(${threads}) ${name}(${operands}) {
 #pragma unroll
       for (int e = 0; e < 8; e++) {
         const Index other = of_query(start + column_in_matrix(e));
-        const float weight = __expf(scores[e] - (OWNS_KEYS ? log_totals.get(other) : largest[e / 2 % 2]));
+        const float weight = __expf(scores[e] - (OWNS_KEYS ? log_totals.get(other) : log_total[e / 2 % 2]));
         slopes[e] = weight * (slopes[e] * kept[e] - (OWNS_KEYS ? deltas.get(other) : delta[e / 2 % 2]));
         weights[e] = weight * kept[e];
       }

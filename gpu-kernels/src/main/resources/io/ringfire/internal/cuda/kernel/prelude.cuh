@@ -125,6 +125,10 @@ INLINE unsigned mix_bits(unsigned x) {
   return x ^ x >> 16;
 }
 
+// MaskStep.seed and MaskStep.draw.
+INLINE unsigned dropout_seed(unsigned key, unsigned salt) { return mix_bits(key ^ salt); }
+INLINE unsigned dropout_draw(unsigned seed, unsigned place) { return mix_bits(seed + place * 0x9e3779b9u) >> 8; }
+
 // The members of Fn. Unlike their namesakes in C, fn_max, fn_min and fn_pow pass NaN on.
 template <class R> INLINE R fn_add(R a, R b) { return a + b; }
 template <class R> INLINE R fn_subtract(R a, R b) { return a - b; }
