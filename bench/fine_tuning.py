@@ -102,6 +102,7 @@ def main() -> None:
     parser.add_argument("--texts", type=Path, required=True, help="a folder with train.csv and test.csv")
     parser.add_argument("--cifar", type=Path, required=True, help="the folder of CIFAR-10's binary files")
     parser.add_argument("--only", nargs="+", choices=runs, default=runs)
+    parser.add_argument("--seed", default="0", help="for both sides of the runs that fine-tune MiniLM")
     args = parser.parse_args()
     for run in args.only:
         with tempfile.TemporaryDirectory() as scratch:
@@ -111,9 +112,10 @@ def main() -> None:
                 result = embedding(args.texts / "train.csv", Path(scratch))
             elif run == "text-peer":
                 files = (args.texts / "train.csv", args.texts / "test.csv")
-                result = fields([sys.executable, args.peers / "finetune_text.py", MINILM, *files])
+                result = fields([sys.executable, args.peers / "finetune_text.py", MINILM, *files, "--seed", args.seed])
             else:
-                result = train("--data", args.texts, "--pretrained", MINILM, *TEXT_FLAGS[run].split())
+                flags = [*TEXT_FLAGS[run].split(), "--seed", args.seed]
+                result = train("--data", args.texts, "--pretrained", MINILM, *flags)
         print(json.dumps({"run": run, **result}), flush=True)
 
 
