@@ -248,6 +248,9 @@ CHECKS = {
     "fit-rate": Check(partial(fit, f"--epochs 8 --batch-size {BATCH_SIZE}", 0), FIT_RATE, 300, WITH_CIFAR10),
     "checks-cost": Check(checks_cost, f"< {MAX_CHECKS_COST:.0%} over --no-checks", 300, CARD),
     **dict.fromkeys(WORKLOADS, Check(workload, "20 steps on one batch lower the loss", 600, CARD)),
+    "pretrained": Check(
+        partial(system_test, "GpuPretrainedTest"), "fine-tuning agrees with the CPU", 300, (Need.SPARK,)
+    ),
     **{f"compiled-{model}": against_compiled(model, 1.0) for model in GENERAL},
     "rapids": Check(rapids, "a RAPIDS query feeds a fit", 600, (Need.SPARK, Need.RAPIDS, *CARD)),
     "suite": Check(suite, "all gpu tests pass", 1500, CARD),
